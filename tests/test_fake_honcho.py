@@ -7,14 +7,6 @@ import honcho
 import pytest
 from honcho import Honcho, Peer, Session
 
-from tests.fake_honcho import FakeHoncho
-
-
-@pytest.fixture
-def fake():
-    with FakeHoncho() as server:
-        yield server
-
 
 def connect(fake, workspace="shop", key="unused", timeout=5):
     return Honcho(base_url=fake.url, workspace_id=workspace, api_key=key, max_retries=0, timeout=timeout)

@@ -1,0 +1,1 @@
+"""Settings with their origins, identity and routing."""

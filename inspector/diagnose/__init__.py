@@ -1,0 +1,1 @@
+"""Answers about turns and set-up."""

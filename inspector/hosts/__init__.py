@@ -1,0 +1,1 @@
+"""The agents that use us as their memory provider."""
