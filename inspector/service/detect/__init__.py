@@ -1,0 +1,1 @@
+"""Detectors behind `review`: pure functions from plain records to findings."""
