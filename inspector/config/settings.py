@@ -6,23 +6,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
-lazy from pydantic import Field
-
 from inspector.model import MAX_MESSAGE_CHARS, MAX_QUESTION_CHARS, Level, Observing, Place, Scope
 
-# Aliases are evaluated on first use, so pydantic loads only when there is a value to check.
+HOSTED = "https://api.honcho.dev"
+ENVIRONMENTS = {"production": HOSTED, "local": "http://localhost:8000"}
+
+# A range is written as the keys of a pydantic-core schema, which checks.py fills in.
 type Host = Literal["hermes", "claude"]
-type Positive = Annotated[int, Field(ge=1)]
-type Count = Annotated[int, Field(ge=0)]
-type Seconds = Annotated[float, Field(ge=0, le=3600)]
-type Timeout = Annotated[float, Field(gt=0, le=3600)]
-type Depth = Annotated[int, Field(ge=1, le=3)]
-type RecallLimit = Annotated[int, Field(ge=1, le=50)]
-type Distance = Annotated[float, Field(gt=0, le=1)]
-type QuestionChars = Annotated[int, Field(ge=1, le=MAX_QUESTION_CHARS)]
-type MessageChars = Annotated[int, Field(ge=100, le=MAX_MESSAGE_CHARS)]
+type Positive = Annotated[int, {"ge": 1}]
+type Count = Annotated[int, {"ge": 0}]
+type Seconds = Annotated[float, {"ge": 0, "le": 3600}]
+type Timeout = Annotated[float, {"gt": 0, "le": 3600}]
+type Depth = Annotated[int, {"ge": 1, "le": 3}]
+type RecallLimit = Annotated[int, {"ge": 1, "le": 50}]
+type Distance = Annotated[float, {"gt": 0, "le": 1}]
+type QuestionChars = Annotated[int, {"ge": 1, "le": MAX_QUESTION_CHARS}]
+type MessageChars = Annotated[int, {"ge": 100, "le": MAX_MESSAGE_CHARS}]
 type MemoryMode = Literal["hybrid", "honcho", "local"]
 type Strategy = Literal["per-directory", "per-repo", "per-session", "global", "git-branch", "chat-instance"]
+type Observation = dict[Literal["user", "ai"], dict[Literal["observe_me", "observe_others"], bool]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class Settings:
     enabled: bool = True
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
+    environment: Literal["production", "local"] | None = None
     store: str | None = None
     timeout: Timeout = 30
     workspace: str | None = None
@@ -43,10 +46,14 @@ class Settings:
     session_strategy: Strategy = "per-directory"
     session_peer_prefix: bool = False
     sessions: dict[str, str] = field(default_factory=dict)
+    default_host: str | None = None
+    auto_isolate: bool = False
+    keep_pooled: tuple[str, ...] = ()
 
     recall_mode: Literal["hybrid", "context", "tools"] = "hybrid"
     init_on_session_start: bool = False
     observation_mode: Literal["unified", "directional"] = "unified"
+    observation: Observation = field(default_factory=dict)
     memory_mode: MemoryMode = "hybrid"
     peer_memory_modes: dict[str, MemoryMode] = field(default_factory=dict)
 
@@ -75,6 +82,7 @@ class Settings:
     dialectic_max_chars: Positive = 600
     dialectic_max_input_chars: QuestionChars = MAX_QUESTION_CHARS
     first_turn_dialectic_wait: Seconds = 0
+    query_rewrite: bool = False
 
     keep_turns: Positive = 200_000
     theme: str = "textual-dark"
@@ -97,6 +105,13 @@ class Request:
     env: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False, compare=False)
 
 
+class Route(NamedTuple):
+    """How a directory came by its Claude Code workspace."""
+
+    kind: Literal["directory", "rule", "isolated", "pooled", "uncovered"]
+    reason: str
+
+
 @dataclass(frozen=True, slots=True)
 class Config:
     """A request, resolved. Exactly one of `settings.base_url` and `settings.store` is set."""
@@ -109,6 +124,9 @@ class Config:
     user_observing: Observing = Observing(observe_me=True, observe_others=False)  # noqa: RUF009
     ai_observing: Observing = Observing(observe_me=False, observe_others=True)  # noqa: RUF009
     ai_is_observer: bool = False  # whether the agent reads and writes its own view of the user
+    route: Route | None = None  # for Claude Code only
+    why_host: str = ""
+    warnings: tuple[str, ...] = ()  # a key that is not sent, a value that was passed over
 
     @property
     def server(self) -> str:
