@@ -1,0 +1,164 @@
+"""Carrying out a change that is in the journal, so that at any moment it can be finished or undone.
+
+The new text is stored first and the old one removed last, so a failure can leave both but never neither.
+"""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import batched
+from typing import Any
+
+from inspector.errors import InspectorError, Unanswered, Unsure
+from inspector.journal.changes import Change, Stage, Status, Step
+from inspector.model import BATCH, Card, Conclusion, Progress, Where, no_progress, seconds
+from inspector.service.core import Service
+from inspector.text import count
+
+LOCAL_BATCH = 2000
+_UNBORN = (Stage.PLANNED, Stage.CREATING)
+
+
+def carry_out(
+    service: Service,
+    action: str,
+    steps: Sequence[Step[Any]],
+    progress: Progress = no_progress,
+    undoes: int | None = None,
+) -> Change:
+    """`progress` may raise to cancel; the change is then left as interrupted."""
+    service.check_writable()
+    for step in steps:
+        # The local store takes our id, which tells after a crash whether the row was stored.
+        if isinstance(step.new, Conclusion) and not step.new.id and not service.derives:
+            step.new = step.new._replace(id=secrets.token_urlsafe(16)[:21])
+    change = service.journal.changes.begin(service.place, service.actor, action, steps, undoes)
+    return run(service, change, progress)
+
+
+def run(service: Service, number: int, progress: Progress = no_progress) -> Change:
+    """Do the steps that are still to do. After an interruption, `settle` first."""
+    changes = service.journal.changes
+    steps = changes.steps(number)
+    left = [step for step in steps if step.stage is not Stage.DONE]
+    try:
+        done = len(steps) - len(left)
+        for batch in batched(left, BATCH if service.derives else LOCAL_BATCH, strict=False):
+            progress(done, len(steps))
+            _create(service, number, [s for s in batch if isinstance(s.new, Conclusion) and s.stage in _UNBORN])
+            _remove(service, number, batch)
+            done += len(batch)
+    except BaseException as error:
+        if not _recover(service, number, error):
+            raise
+    changes.mark(number, Status.DONE, "")
+    return current(service, number)
+
+
+def current(service: Service, number: int) -> Change:
+    change = service.journal.changes.get(number)
+    assert change
+    return change
+
+
+def settle(service: Service, number: int) -> None:
+    """Ask the backend how the steps ended that a failure or a kill cut off."""
+    changes = service.journal.changes
+    steps = changes.steps(number)
+    if creating := [step for step in steps if step.stage is Stage.CREATING]:
+        found = _landed(service, current(service, number), creating, steps)
+        changes.advance(found, Stage.CREATED)
+    _close(service, number, [step for step in steps if step.stage is Stage.CREATED and step.old is None])
+    removing = [step for step in steps if step.stage is Stage.REMOVING]
+    alive = {row.id for row in service.find([step.old.id for step in removing if isinstance(step.old, Conclusion)])}
+
+    def finished(step: Step[Any]) -> bool:
+        if isinstance(step.new, Card):
+            return service.card(step.new.scope) == step.new
+        return step.old is None or step.old.id not in alive
+
+    _close(service, number, [step for step in removing if finished(step)])
+
+
+def _create(service: Service, number: int, steps: list[Step[Conclusion]]) -> None:
+    if not steps:
+        return
+    changes = service.journal.changes
+    if current(service, number).newest is None:
+        changes.mark_newest(number, next((row.created_at for row in service.conclusions(limit=1)), ""))
+    changes.advance(steps, Stage.CREATING)
+    # Honcho's deriver can overwrite a row that has a session.
+    rows = [step.new._replace(session=None) if service.derives else step.new for step in steps if step.new]
+    for step, stored in zip(steps, service.backend.add_conclusions(rows), strict=True):
+        step.new = stored
+    changes.advance(steps, Stage.CREATED)
+
+
+def _remove(service: Service, number: int, steps: Sequence[Step[Any]]) -> None:
+    service.journal.changes.advance([step for step in steps if step.old is not None], Stage.REMOVING)
+    for step in steps:
+        if isinstance(step.new, Card):
+            service.backend.set_card(step.new.scope, step.new.lines)
+    if ids := [step.old.id for step in steps if isinstance(step.old, Conclusion)]:
+        service.backend.delete_conclusions(ids)
+    _close(service, number, steps)
+
+
+def _close(service: Service, number: int, steps: Sequence[Step[Any]]) -> None:
+    journal = service.journal
+    with journal.db.write():
+        journal.changes.advance(steps, Stage.DONE)
+        # To take back an add, or to move a line, is not to call it wrong.
+        if current(service, number).action not in ("move", "undo"):
+            journal.removed.add(service.place, number, [step.old for step in steps if step.old and not step.twin])
+        journal.removed.forgive(service.place, [step.new for step in steps if step.new])
+
+
+def _landed(
+    service: Service, change: Change, creating: list[Step[Conclusion]], steps: list[Step[Any]]
+) -> list[Step[Conclusion]]:
+    """Those of `creating` whose row exists, each given that row."""
+    if not service.derives:
+        stored = {row.id: row for row in service.find([step.new.id for step in creating if step.new])}
+        return [step for step in creating if step.new and step.new.id in stored]
+    known = {row.id for step in steps for row in (step.old, step.new) if row and step.stage is not Stage.CREATING}
+    fresh: dict[tuple[str, ...], list[Conclusion]] = {}
+    for row in service.conclusions(Where(since=change.newest or None)):
+        if row.id not in known and (not change.newest or seconds(row.created_at) > seconds(change.newest)):
+            fresh.setdefault((*row.scope, row.content), []).append(row)
+    found = []
+    for step in creating:
+        if step.new and (rows := fresh.get((*step.new.scope, step.new.content))):
+            step.new = rows.pop()
+            found.append(step)
+    return found
+
+
+def _recover(service: Service, number: int, error: BaseException) -> bool:
+    """Record how far the change got, and say so in the error. True if it turns out to be complete."""
+    changes = service.journal.changes
+    failure = isinstance(error, InspectorError)
+    with suppress(InspectorError):
+        changes.mark(number, Status.INTERRUPTED, str(error) if failure else "It was cancelled.")
+    if not failure:
+        return False
+    checked = False
+    with suppress(InspectorError):
+        settle(service, number)
+        checked = True
+    steps = changes.steps(number)
+    done = sum(step.stage is Stage.DONE for step in steps)
+    both = sum(step.stage in (Stage.CREATED, Stage.REMOVING) and isinstance(step.new, Conclusion) for step in steps)
+    if done == len(steps):
+        return True
+    refused = len(steps) == 1 and not isinstance(error, Unsure)
+    if not done and not both and not isinstance(error, Unanswered) and (checked or refused):
+        changes.mark(number, Status.FAILED)
+        error.args = (f"{error} Nothing was changed.",)
+    else:
+        halfway = " The new text is stored, but the old one is not deleted yet." if both else ""
+        error.args = (
+            f"{error} Change {number} stopped with {done:,} of {count(len(steps), 'step')} done.{halfway}"
+            f" Run `finish {number}`{'' if current(service, number).undoes else f' or `undo {number}`'}.",
+        )
+    return False
