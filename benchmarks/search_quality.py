@@ -3,7 +3,7 @@
     python benchmarks/search_quality.py FOLDER
 
 FOLDER holds pairs of files: NAME.jsonl, a workspace in the export format, and NAME.questions.jsonl, with one
-{"question": text, "evidence": [message ids]} a line. hit@10 is the share of questions with evidence in the first ten hits.
+{"question": text, "evidence": [message ids]} a line. hit@10 is the share of questions with evidence in the top ten.
 """
 
 import argparse

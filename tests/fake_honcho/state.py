@@ -142,22 +142,23 @@ class Conclusions:
 
     def matching(self, filters):
         """Matching rows, oldest first."""
-        # A walk by time sends a new bound with every page, so bounds are cut from the cached result.
+        # A walk by time sends new bounds and exclusions with every page, so they are cut from the cached result.
         rest = dict(filters or {})
-        bounds = comparisons(rest.pop("created_at", "*"))
+        cuts = {key: rest.pop(key) for key in ("created_at", "NOT") if key in rest} if "created_at" in rest else {}
+        bounds = comparisons(cuts.get("created_at", "*"))
         key = json.dumps(rest, sort_keys=True)
         if key not in self._cache:
             self._cache[key] = sorted(select(self.by_id.values(), rest, "Document"), key=created_at)
         rows = self._cache[key]
         if any(op not in {"eq", "gt", "gte", "lt", "lte"} for op, _ in bounds):
-            return select(rows, filters, "Document")
+            return select(rows, cuts, "Document")
         start, end = 0, len(rows)
         for op, value in bounds:
             when = coerce("created_at", value)
             before, after = bisect_left(rows, when, key=created_at), bisect_right(rows, when, key=created_at)
             start = max(start, {"eq": before, "gte": before, "gt": after}.get(op, start))
             end = min(end, {"eq": after, "lte": after, "lt": before}.get(op, end))
-        return rows[start:end]
+        return select(rows[start:end], cuts, "Document") if "NOT" in cuts else rows[start:end]
 
 
 @dataclass

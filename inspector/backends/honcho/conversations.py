@@ -72,7 +72,7 @@ class Conversations(Workspace):
         old_sessions = [session.id for session in self.sessions(only=[session.id for session in sessions])]
         members = dict(zip(old_sessions, side_by_side(self.members, old_sessions), strict=True))
         new_peers = [peer for peer in peers if peer.id not in old_peers]
-        check_names(self.workspace, *(row.id for row in (*new_peers, *sessions)))
+        check_names(self.workspace, *(peer.id for peer in new_peers), *(session.id for session in sessions))
         if not peers and not sessions:  # either of those brings its workspace with it
             self.transport.request("POST", routes.workspaces(), records.name, {"id": self.workspace})
         # One by one, since they are listed in the order of their creation.

@@ -3,6 +3,8 @@
 Unlike `honcho.Honcho`, that client reads no key from the environment and creates no workspace of its own accord.
 """
 
+# mypy: disable-error-code="import-untyped"
+
 import sys
 from importlib.util import find_spec, module_from_spec
 from typing import Any

@@ -18,7 +18,8 @@ _SELECT = "SELECT id, session, peer, content, at || 'Z', metadata, n FROM messag
 _IN_SESSION = "WHERE workspace = :workspace AND session = :session"
 _SEEN_BY = """EXISTS (
     SELECT 1 FROM members WHERE (workspace, session, peer) = (:workspace, row.session, :{viewer}) AND (
-        first_message <= row.n OR (SELECT count(*) FROM members WHERE (workspace, session) = (:workspace, row.session)) < 3
+        first_message <= row.n
+        OR (SELECT count(*) FROM members WHERE (workspace, session) = (:workspace, row.session)) < 3
     )
 )"""
 
