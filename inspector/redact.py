@@ -29,16 +29,25 @@ class _Rule(NamedTuple):
 
 _QUOTED = r"""(?:\\"([^"\\\n]{1,4096}+)\\"|"((?:[^"\\\n]|\\.){1,4096}+)"|'([^'\n]{1,4096}+)')"""
 _ARGUMENT = rf"""(?:{_QUOTED}|([^\s"'`]++))"""
+_SPOKEN = rf"""(?:{_QUOTED}|[`“‘]([^`”’\n]{{1,200}}+)[`”’]|((?:[^\s.,;?)"]|[.,;?)"](?=[^\s.,;?)"]))++))"""
 _PASSWORD = r"pass(?:word|wd|phrase|code)"
 _NAME = (
-    rf"(?:{_PASSWORD}|(?<=[_.-])(?:pass|pwd)|secret|token|credentials?"
+    rf"(?:{_PASSWORD}|(?<=[_.;-])(?:pass|pwd)|secret|token|credentials?"
     r"|(?:api|access|secret|private|signing|encryption|master|license|account|auth)[_-]?key|(?-i:_KEY)|key_base)"
 )
 _NAME_CUES = ("pass", "pwd", "secret", "token", "key", "credential")
 _STAND_IN = re.compile(
     r"\$\{?[A-Za-z_]\w*\}?$|\$[({]|\{\{|\{\w*\}$|<.*>$|%\w+%$|[*x.•…]+$|(?i:true|false|null|none|nil|undefined)$"
 )
-_CODE = re.compile(r"[A-Za-z_][\w.]*[(\[]|[a-z_]+(?:\.[a-z_]+)+$|[=>:{(\[|]|~?/[\w.-]+/|https?://")
+_CODE = re.compile(r"[A-Za-z_][\w.]*[(\[]|[=>:{(\[|]|~?/[\w.-]+/|https?://")
+_VARIABLE = re.compile(r"(?i)[a-z]*[_.][a-z_.]+|password|token|secret")
+_STATE = re.compile(
+    r"(?i)required|optional|wrong|(?:in)?(?:correct|valid|secure)|right|weak|strong|safe|long|short|simple|easy|hard"
+    r"|empty|blank|private|(?:un)?known|different|same|gone|lost|forgotten|hidden|stolen|broken|reset|missing|fine"
+    r"|good|okay|important|mandatory|necessary|t?here|what|that|this|case-sensitive|random|unique|complex|string"
+    r"|confidential|secret|\w+(?:ed|ble|ly|ing)"
+)
+_ABOUT_PASSWORDS = re.compile(r"\d{1,2}\+?(?:-\w+)?$|1Password|LastPass|KeePass")
 _WORDS = re.compile(r"[^\W\d_]+(?:['’/-][^\W\d_]+)*")
 
 
@@ -53,36 +62,34 @@ def _quoted(found: re.Match[str]) -> bool:
 
 def _assigned(found: re.Match[str], value: str) -> bool:
     """`NAME=x` and `name: "x"` assign. `name: x` may be a sentence, and `name = x` may be code."""
-    name, sign = found["name"], found["sign"]
-    if name.lower() == "token" and value.isdigit() and len(value) < 6:  # a count
+    name, sign, text = found["name"], found["sign"], found.string
+    before, after = text[max(0, found.start() - 2) : found.start()], text[found.end() : found.end() + 1]
+    if (name == "_KEY" and len(value) < 8) or (name.lower() == "token" and value.isdigit() and len(value) < 6):
         return False
-    if _quoted(found):
+    if _quoted(found) or (sign == "=" and name.isupper()):
         return True
-    if _CODE.match(value) or value.lower().endswith(name.lower()):
-        return name.isupper() and sign == "="
+    if _CODE.match(value) or (_VARIABLE.fullmatch(value) and (sign == " = " or after in {",", ")"})):
+        return False
     if sign == "=" or _odd(value):
         return True
-    ends_line = found.string[found.end() : found.end() + 1] in {"", "\n", "\r"}
-    return ends_line and name.lower().startswith("pass") and value.lower() not in {"str", "string", *_STATES}
-
-
-_STATES = frozenset(
-    "required optional wrong incorrect invalid correct right weak strong secure insecure safe long short simple easy"
-    " hard empty blank secret private unknown different same old new gone lost forgotten hidden known stolen broken"
-    " reset set missing expiring working fine good bad ok okay important mandatory necessary here there what it that"
-    " this too case-sensitive auto-generated random unique complex valid confidential written".split()
-)
+    in_sentence = before[:1].isalpha() and before.endswith(" ") and not name.lower().startswith("pass")
+    return after in {"", "\n", "\r"} and len(value) >= 4 and not in_sentence and not _STATE.fullmatch(value)
 
 
 def _told(found: re.Match[str], value: str) -> bool:
     """After "password is": an odd word, or a plain one that ends the sentence and describes nothing."""
     if _quoted(found):
         return True
-    if _CODE.match(value) or re.match(r"\d{1,2}\+?(?:-\w+)?$|1Password|LastPass|KeePass", value):
+    if _CODE.match(value) or _ABOUT_PASSWORDS.match(value):
         return False
     last = re.match(r"[.!]?(?:$|[\r\n])|[.!] ", found.string[found.end() : found.end() + 2])
-    plain = value.lower() in _STATES or value.endswith(("ed", "ble", "ly")) or not value.isascii()
+    plain = _STATE.fullmatch(value) or not value.isascii()
     return _odd(value) or bool(last and len(value) >= 4 and not plain and found["name"].lower().startswith("pass"))
+
+
+def _named(found: re.Match[str], value: str) -> bool:
+    """Right after "password", with no verb between: only what can be nothing else."""
+    return _quoted(found) or (len(value) >= 6 and not _CODE.match(value) and not _ABOUT_PASSWORDS.match(value))
 
 
 def _has_digit(found: re.Match[str], value: str) -> bool:
@@ -159,10 +166,10 @@ _RULES = (
         ("pass", "pin ", "key ", "token ", "secret "),
         rf"(?i)\b(?P<name>{_PASSWORD}|pin(?: code| number)?|(?:api|access|secret|license) key|token|client secret)"
         r"(?: (?:for|to|of|on|at)(?: [^\s,;]{1,60}+){1,4}?)??"
-        r" (?:is|was|(?:is |was |has been )?(?:set|changed|reset) to|to(?= \S{0,40}\d))(?: now| still)?:? ++"
-        rf"""(?:{_QUOTED}|[`“‘]([^`”’\n]{{1,200}}+)[`”’]|((?:[^\s.,;?)"]|[.,;?)"](?=[^\s.,;?)"]))++))""",
+        r" (?:is|was|(?:is |was |has been )?(?:set|changed|reset) to)(?: now| still)?:? ++" + _SPOKEN,
         _told,
     ),
+    _Rule("told secret", ("pass",), rf"(?i)\b{_PASSWORD}(?: to)? (?=[^\s\d]{{0,40}}\d|[\"'`]){_SPOKEN}", _named),
 )
 
 

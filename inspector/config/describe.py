@@ -3,7 +3,6 @@
 from dataclasses import asdict
 
 from inspector.config.identity import identify
-from inspector.config.layers import public
 from inspector.config.settings import Config
 from inspector.model import Json
 from inspector.redact import MARK
@@ -23,7 +22,7 @@ def describe(config: Config) -> dict[str, Json]:
     settings, who = config.settings, identify(config)
     values = asdict(settings) | {
         "api_key": settings.api_key and MARK,
-        "base_url": settings.base_url and public(settings.base_url),
+        "base_url": settings.base_url and config.server,
         "observation": {"user": config.user_observing._asdict(), "ai": config.ai_observing._asdict()},
     }
     strategy = f"session_strategy is {settings.session_strategy}"

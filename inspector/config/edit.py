@@ -10,7 +10,7 @@ lazy import tomlkit
 from inspector.config import own_file, paths
 from inspector.config.checks import NAMES, check, setting_name, unknown
 from inspector.config.hermes import host_key
-from inspector.config.layers import SERVER, is_url
+from inspector.config.layers import SERVER, Layer, is_url
 from inspector.config.settings import Host, Request
 from inspector.errors import Invalid, ReadOnly
 from inspector.files import replacing
@@ -18,7 +18,7 @@ from inspector.files import replacing
 
 def _keys(own: own_file.OwnFile) -> dict[tuple[str, ...], tuple[str, str | None]]:
     """Each stored key and its server, by the table that holds it."""
-    layers = {
+    layers: dict[tuple[str, ...], Layer] = {
         (): own.top,
         **{("hosts", name): layer for name, layer in own.hosts.items()},
         **{("directories", entry.name): entry.layer for entry in own.directories},

@@ -5,7 +5,8 @@ from pathlib import Path
 lazy import ipaddress
 lazy from urllib.parse import urlsplit
 
-lazy from ruamel.yaml import YAML, YAMLError
+lazy from ruamel.yaml import YAML
+lazy from ruamel.yaml.error import YAMLError
 
 from inspector.config import paths, stock
 from inspector.config.layers import Given, Layer, bind, first, implied, named_server
@@ -100,14 +101,14 @@ def read(request: Request, default_host: str | None = None) -> stock.Stock:
 
     variables = _VARIABLES | ({"HONCHO_ENVIRONMENT": "environment"} if found is None else {})
     in_dotenv = stock.from_variables(saved, variables, f"{dotenv} ")
-    in_env = stock.from_variables({k: v for k, v in request.env.items() if k not in saved}, variables)
+    in_env = stock.from_variables({k: v for k, v in request.env.items() if v != saved.get(k)}, variables)
     in_yaml = _from_yaml(request)
     in_file = [*in_block, *in_root]
     for layer in in_file:
         bind(layer, _urls_first(in_file))
     stack = [*in_file, in_dotenv, in_env, in_yaml]
     bind(in_dotenv, _urls_first(stack))
-    server = named_server(_urls_first(stack))
+    server = first(stack, "base_url")
     for layer in (*in_root, in_dotenv, in_env):
         if server and "api_key" in layer.values and _is_local(server.value):
             reason = f"Hermes gives a local server only the key under hosts.{key}. Move it there"

@@ -133,7 +133,8 @@ def soul_name(hermes_home: Path) -> str | None:
     body = re.sub(r"(?s)<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)", "", text[front.end() if front else 0 :])
     for part, pattern in ((front and front[1], r"(?mi)^name *:(.*)"), (body, r"(?m)^ {0,3}#{1,6}[ \t](.*)")):
         found = re.search(pattern, part or "")
-        if found and (name := found[1].partition(" #")[0].strip(" \t\"'*_`")):
+        name = re.sub(r"(?i)^\W*soul(?:\.md\b|\W*$)\W*", "", found[1] if found else "")  # the file's title is no name
+        if name := name.partition(" #")[0].strip(" \t\"'*_`"):
             lettered = slug(name) if not any(c.isalpha() and not c.isascii() for c in name) else ""
             return valid(lettered or name)
     return None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from inspector.config.settings import ENVIRONMENTS, HOSTED
+from inspector.config.settings import ENVIRONMENTS, HOSTED, public
 
 SERVER = ("base_url", "store", "environment")
 
@@ -46,13 +46,6 @@ def is_url(server: str) -> bool:
     return server.startswith(("http://", "https://"))
 
 
-def public(server: str) -> str:
-    """Without the user and password that a URL may hold."""
-    scheme, slashes, rest = server.partition("://")
-    host, slash, path = rest.partition("/")
-    return scheme + slashes + host.rpartition("@")[2] + slash + path
-
-
 def bind(layer: Layer, scope: Iterable[Layer]) -> None:
     """Keep the layer's key for the server that `scope` names, or else for hosted Honcho."""
     server = named_server(scope)
@@ -60,20 +53,21 @@ def bind(layer: Layer, scope: Iterable[Layer]) -> None:
 
 
 def implied(layers: Iterable[Layer]) -> Layer:
-    """A key with no URL beside it names hosted Honcho."""
+    """A key with no URL beside it names the server that issued it, which is hosted Honcho unless it says so."""
     for layer in layers:
         key = layer.values.get("api_key")
-        if key and key.value and layer.key_server in {None, HOSTED}:
-            return Layer({"base_url": Given(HOSTED, f"{key.origin}, a key with no URL")})
+        if key and key.value:
+            return Layer({"base_url": Given(layer.key_server or HOSTED, f"{key.origin}, a key with no URL")})
     return Layer()
 
 
 def key_for(server: str, layers: Sequence[Layer]) -> tuple[Given | None, str]:
     """The highest key that this server may get, or else why the highest key of all is not sent."""
+    keys = [(layer.values["api_key"], layer) for layer in layers if "api_key" in layer.values]
+    if any(not key.value and layer.key_server == server for key, layer in keys):
+        keys = [(key, layer) for key, layer in keys if layer.key_server]  # "" bars the environment's key, from any rank
     refusals = []
-    for layer in layers:
-        if not (key := layer.values.get("api_key")):
-            continue
+    for key, layer in keys:
         if layer.key_server not in {None, server}:
             reason = f"it is for {public(layer.key_server or '')} only. Set api_key beside this server's base_url"
         elif layer.not_for and layer.not_for[0] in {None, server}:

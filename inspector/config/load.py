@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from inspector.config import claude, directories, hermes, own_file, paths, stock
 from inspector.config.checks import setting_name
-from inspector.config.layers import SERVER, Given, Layer, first, implied, is_url, key_for, named_server
+from inspector.config.layers import SERVER, Given, Layer, bind, first, implied, is_url, key_for, named_server
 from inspector.config.own_file import OwnFile
 from inspector.config.settings import Config, Host, Request, Route, Settings
 from inspector.errors import Invalid
@@ -41,7 +41,7 @@ def _flags(request: Request, overrides: Mapping[str, object]) -> list[Layer]:
         "--store": ("store", request.store),
         "--workspace": ("workspace", request.workspace),
     }
-    given = {flag: {name: str(value)} for flag, (name, value) in flags.items() if value}
+    given: dict[str, Json] = {flag: {name: str(value)} for flag, (name, value) in flags.items() if value}
     given["--set"] = {setting_name(key): value for key, value in overrides.items()}
     return [own_file.checked(request, table, flag, request.cwd) for flag, table in given.items()]
 
@@ -73,7 +73,10 @@ def _claude(request: Request, own: OwnFile) -> _Stack:
     forked = claude.directories(request)
     entry = directories.covering(request.cwd.resolve(), [*own.directories, *forked])
     theirs = claude.read(request, entry.layer if entry and entry not in own.directories else None)
-    route, routed = directories.resolve(request, entry, [own.host("claude"), *theirs.layers, own.top])
+    usual = [own.host("claude"), *theirs.layers, own.top]
+    route, routed = directories.resolve(request, entry, usual)
+    if named_server([routed]):  # one project's server is no place for the environment's key
+        bind(theirs.layers[0], usual)
     return _Stack([routed, own.host("claude")], theirs, [own.top], route)
 
 

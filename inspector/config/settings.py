@@ -27,6 +27,13 @@ type Strategy = Literal["per-directory", "per-repo", "per-session", "global", "g
 type Observation = dict[Literal["user", "ai"], dict[Literal["observe_me", "observe_others"], bool]]
 
 
+def public(server: str) -> str:
+    """Without the user and password that a URL may hold."""
+    scheme, slashes, rest = server.partition("://")
+    host, slash, path = rest.partition("/")
+    return scheme + slashes + host.rpartition("@")[2] + slash + path
+
+
 @dataclass(frozen=True, slots=True)
 class Settings:
     """By their TOML names. config.example.toml explains each."""
@@ -130,7 +137,8 @@ class Config:
 
     @property
     def server(self) -> str:
-        return self.settings.base_url or self.settings.store or ""
+        """Fit to print and to record."""
+        return public(self.settings.base_url or "") or self.settings.store or ""
 
     @property
     def place(self) -> Place:

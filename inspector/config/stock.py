@@ -103,7 +103,7 @@ def from_json(block: Json, prefix: str) -> Layer:
     for key, value in nested.items():
         if (name := setting_name(key.removeprefix("endpoint."))) in {"base_url", "environment"}:
             add(layer, name, value, prefix + key)
-    if "environment" not in layer.values or layer.values["environment"].value == "production":
+    if "environment" not in layer.values:
         add(layer, "base_url", block.get("environmentUrl"), prefix + "environmentUrl")
     return layer
 
