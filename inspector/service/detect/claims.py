@@ -1,53 +1,37 @@
-"""What a statement commits to, as slots that can hold one value at a time.
+"""What a clause commits to, as slots that can hold one value at a time.
 
 Two statements contradict each other when they fill a slot differently, so an index finds them with no pairs compared.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from inspector.service.detect import lexicon
-from inspector.service.detect.english import MONTHS, WEEKDAYS, is_past, stem, stems, words
-from inspector.service.detect.lexicon import CHOICES, ENDINGS, LIGHT, NEGATIONS, SYNONYMS
-from inspector.service.detect.reading import SELF, Statement, Word
+from inspector.service.detect.clauses import LIKE, Clause, clause, is_figure, senses
+from inspector.service.detect.english import MONTHS, WEEKDAYS, stem, stems, words
+from inspector.service.detect.reading import Statement, Word
 
+LONGEST = 20  # words; a longer statement says too much for one slot
 DENIAL = "one denies what the other says"
 FIGURE = "they give different figures or dates for the same thing"
-_DENYING = frozenset(map(stem, NEGATIONS | ENDINGS)) | lexicon.DISLIKES | lexicon.AVOIDS
-_HEDGES = words("if unless or might may maybe could would sometimes but because whether only")
-_BOUNDS = words("every daily weekly regularly often always named most twice once occasionally fluently well")
-_CHOOSING = stems("prefer want use work run keep switch rent own live indent like")
-_LIKE, _PREFER, _USE = stem("like"), stem("prefer"), stem("use")
-# A verb and the link after it, and what the name that follows tells.
-_SINGLE = {
-    (stem(verb), link): what
-    for what, phrases in {
-        "home": "live in, reside in, based in, move to, relocate to, settle in",
-        "employer": "work at, work for, employed at, employed by",
-        "job": "work as",
-        "birthplace": "born in",
-        "place of origin": "originally from, come from, grow in",
-        "partner": "married to, engaged to, date ",
-        "manager": "report to",
-        "school": "degree from, degree at, phd from, graduate from, study at",
-        "subject": "major in",
-        "car": "drive ",
-        "name": "named , go by",
-    }.items()
-    for verb, _, link in (phrase.partition(" ") for phrase in phrases.split(", "))
-}
-_SINGLE_VERBS = {verb for verb, _ in _SINGLE}
+_YES, _NO = frozenset({"yes"}), frozenset({"no"})
+_BOUNDS = words("every daily weekly regularly often always named most twice once occasionally fluently well last")
+_CHOOSING = stems("prefer want use work run keep switch rent own live indent find") | {"be", "have"}
 _MADE_OF = stems("run build write host base locate deploy power store")
-_LABELS = stems("favorite name type color number address email timezone zone language title region nickname preferred")
+_MOVING = stems("move relocate switch migrate upgrade")
+_LASTING = stems("born marry graduate earn get receive complete major grow move relocate settle join come")
+_LABELS = stems("favorite name type color number address email timezone language title region nickname preferred")
 
 
 class Claim(NamedTuple):
     slot: Hashable
-    value: frozenset[str]  # two values agree if one holds all the words of the other
+    value: frozenset[str]
     why: str
 
 
 def agree(a: frozenset[str], b: frozenset[str]) -> bool:
+    """Two values agree if one is part of the other, as "June" is of "June 3"."""
     return a <= b or b <= a
 
 
@@ -56,113 +40,74 @@ def clash(a: Statement, b: Statement) -> bool:
     return any(x.slot == y.slot and not agree(x.value, y.value) for x in claims(a) for y in theirs)
 
 
-def is_number(word: Word) -> bool:
-    return word.form.lstrip("-")[:1].isdigit() or word.form in MONTHS or word.form in WEEKDAYS
-
-
 def claims(statement: Statement) -> Iterator[Claim]:
-    said = statement.words
-    if not 1 < len(said) <= 24 or not _HEDGES.isdisjoint(statement.tokens):
+    main = clause(statement) if len(statement.words) <= LONGEST else None
+    if not main or main.hedged:
         return
-    past = statement.pasts.start > 0 or (statement.reported and statement.pasts.stop > 2)
-    kept, denied, ended = _affirmed(statement)
-    core = [word for word in kept if word.stem not in LIGHT]
-    names = tuple(SYNONYMS.get(word.stem, word.stem) for word in core)
-    if denied:
-        for then in {False, True} if "never" in statement.tokens else {past and not ended}:
-            yield Claim((names, then), _NO, DENIAL)
+    who = senses(main.subject)
+    yield from _polarity(main, who, never="never" in statement.tokens)
+    if not main.denied:
+        yield from _figures(main, who)
+        yield from _relations(main, who)
+        yield from _opposites(main, who)
+        if not main.past:
+            yield from _attributes(main, who)
+            yield from _choices(main, who)
+            yield from _preferences(main, who)
+
+
+def _polarity(main: Clause, who: Hashable, never: bool) -> Iterator[Claim]:
+    core = [word for word in main.predicate if word.stem not in lexicon.LIGHT] or main.predicate[-1:]
+    what = senses(core)
+    if main.denied:
+        for past in (False, True) if never else (main.past,):
+            yield Claim((who, what, past), _NO, DENIAL)
         return
-    # "Drinks coffee every morning" also says "drinks coffee".
-    for stop in range(2, len(core) + 1):
-        if stop == len(core) or core[stop].link not in ("", "'s", "be", "have") or core[stop].form in _BOUNDS:
-            yield Claim((names[:stop], past), _YES, DENIAL)
-    yield from _figures(statement, past)
-    yield from _predicates(said, past)
-    yield from _outcomes(said) if past else _choices(said)
-    if not past:
-        yield from _attributes(said)
+    # "Drinks coffee every morning" also says "drinks coffee", but "drinks coffee liqueur" doesn't.
+    for stop in range(1, len(core) + 1):
+        if stop == len(core) or (stop < 5 and (core[stop].link not in ("", "'s") or core[stop].form in _BOUNDS)):
+            yield Claim((who, what[:stop], main.past), _YES, DENIAL)
 
 
-_YES, _NO = frozenset({"yes"}), frozenset({"no"})
-
-
-def _affirmed(statement: Statement) -> tuple[Sequence[Word], bool, bool]:
-    """The words without those that deny, whether the statement denies them, and whether it says they have ended."""
-    said = statement.words
-    text = " ".join(statement.tokens)
-    phrase = next((each for each in _PHRASES if each in text), "")
-    if not phrase and _DENYING.isdisjoint(statement.stems):
-        return said, False, False
-    kept, denials, ended = [], 0, False
-    skip = stems(phrase)
-    if phrase:
-        denials, ended = 1, phrase != "not stand"
-    for index, word in enumerate(said):
-        if word.stem in skip:
-            kept += [word._replace(stem=_LIKE)] if word.stem == "stand" else []
-        elif word.form in NEGATIONS:
-            denials += 1
-        elif word.form == "anymore":
-            continue
-        elif word.form in ENDINGS and word.link != "'s" and index == _verb_at(said):
-            denials, ended = denials + 1, True
-        elif word.stem in lexicon.AVOIDS:
-            denials += 1
-        else:
-            denials += word.stem in lexicon.DISLIKES
-            kept.append(word)
-    if "can" in statement.tokens and phrase == "not stand":
-        kept = [word for word in kept if word.form != "can"]
-    return kept, denials % 2 == 1, ended
-
-
-_PHRASES = ("\0 used to", "gave up", "given up", "not stand", "got rid", "gave away", "moved out", "moved away")
-
-
-def _verb_at(said: Sequence[Word]) -> int:
-    """Where the subject ends, as far as links and endings tell."""
-    for index, word in enumerate(said[1:], 1):
-        if word.link in ("be", "have") or (index == 1 and word.link != "'s" and said[0].stem == SELF):
-            return index
-        inflected = word.form.endswith("s") or is_past(word.form) or word.form in NEGATIONS | {"will"}
-        if not word.link and not word.name and inflected and index + 1 < len(said) and said[index + 1].link != "be":
-            return index
-    return len(said)
-
-
-def subject(said: Sequence[Word]) -> tuple[str, ...]:
-    return tuple(SYNONYMS.get(word.stem, word.stem) for word in said[: _verb_at(said)])
-
-
-def _figures(statement: Statement, past: bool) -> Iterator[Claim]:
-    said = statement.words
-    places = [index for index, word in enumerate(said) if is_number(word)]
-    if not places:
-        return
-    verb = _verb_at(said)
-    owned = verb > 1 and said[1].link == "'s"
-    if past and lexicon.ONCE.isdisjoint(statement.stems) and not (owned and said[min(verb, len(said) - 1)].link):
-        return  # an event can happen twice
-    indefinite = "a" in statement.tokens[:4] or "an" in statement.tokens[:4]
-    figures = []
+def figures(main: Clause) -> list[int]:
+    """Where the predicate measures or dates something that has one measure or date."""
+    said = main.predicate
+    places = [index for index, word in enumerate(said) if is_figure(word)]
+    if not places or (main.past and main.verb != "be" and said[0].stem not in lexicon.ONCE | lexicon.PLACING):
+        return []  # an event can happen twice
+    if main.past and not main.owned and said[0].stem not in lexicon.ONCE:
+        return []
+    one_of_many = not main.owned and any(word.indefinite for word in said[: places[0] + 1])
+    found = []
     for index in places:
         word, before = said[index], said[index - 1]
         # "Pi 4" and "room 12" name a thing; "has a call at 3" and "swims on Monday" leave room for another.
-        label = not word.link and index > verb + 1 and not is_number(before) and before.form.isalpha()
-        label &= before.stem not in lexicon.PLACING and (
-            before.name or index + 1 == len(said) or said[index + 1].link != ""
-        )
-        another = not owned and ((indefinite and word.link in ("at", "on", "in", "have")) or word.form in WEEKDAYS)
-        if index >= verb and not label and not another:
-            figures.append(index)
-    if not figures or (len(figures) > 1 and not all(b - a <= 2 for a, b in zip(figures, figures[1:], strict=False))):
+        last = index + 1 == len(said) or said[index + 1].link
+        label = index and not word.link and not is_figure(before) and before.form.isalpha() and (before.name or last)
+        if label and not main.owned and before.stem not in lexicon.PLACING and index > 1:
+            continue
+        if main.owned or not (word.form in WEEKDAYS or (one_of_many and word.link != "of")):
+            found.append(index)
+    return found
+
+
+def _figures(main: Clause, who: tuple[str, ...]) -> Iterator[Claim]:
+    places = figures(main)
+    if not places or any(b - a > 1 for a, b in pairwise(places)):
         return
-    rest = {SYNONYMS.get(word.stem, word.stem) for index, word in enumerate(said) if index not in figures}
-    sort = (
-        "day" if said[figures[0]].form in WEEKDAYS else "month" if any(said[i].form in MONTHS for i in figures) else ""
-    )
-    value = frozenset(said[index].form.removesuffix("th") for index in figures)
-    yield Claim((frozenset(rest - lexicon.PLACING), sort), value, FIGURE)
+    forms = [main.predicate[index].form.removesuffix("th") for index in places]
+    rest = {*who, *(sense for index, sense in enumerate(senses(main.predicate)) if index not in places)}
+    if any(form.isdigit() and len(form) == 4 for form in forms) and len(forms) == 1 and forms[0][:2] in ("19", "20"):
+        sort = "year"
+    else:
+        sort = (
+            "day"
+            if forms[0] in WEEKDAYS
+            else "number"
+            if MONTHS.isdisjoint(word.form for word in main.predicate)
+            else "date"
+        )
+    yield Claim((frozenset(rest - lexicon.PLACING), sort), frozenset(forms), FIGURE)
 
 
 def _phrase(said: Sequence[Word], start: int) -> Sequence[Word]:
@@ -173,83 +118,82 @@ def _phrase(said: Sequence[Word], start: int) -> Sequence[Word]:
     return said[start:stop]
 
 
-def _predicates(said: Sequence[Word], past: bool) -> Iterator[Claim]:
-    """ "Lives in Berlin", "works as a nurse"."""
-    verb = _verb_at(said)
-    if verb >= len(said) or (verb > 1 and said[verb - 1].stem in lexicon.MANY):
-        return
-    who = subject(said)
-    if said[verb].link == "be" and not past and (job := _phrase(said, verb)[-1]).form in lexicon.OCCUPATIONS:
-        yield _one(who, "job", [job])
-    for index in range(verb, min(verb + 4, len(said) - 1)):
-        word = said[index]
-        if word.stem not in _SINGLE_VERBS or (index > verb and word.stem not in stems("degree phd")):
-            continue
-        start = index + 1 + (said[index + 1].form == "up")
-        if word.stem in stems("move relocate"):
-            start = next((at for at in range(start, min(start + 3, len(said))) if said[at].link == "to"), start)
-        if start == len(said) or not (what := _SINGLE.get((word.stem, said[start].link))):
-            continue
-        if past and word.stem in stems("live reside work drive date report study base"):
-            continue
-        value = _phrase(said, start)
-        if what == "job":
-            yield _one(who, what, value[-1:])
-        elif what == "subject" or (value[0].name and not is_number(value[0])):
-            region = value[-1].form in lexicon.REGIONS or value[0].form in lexicon.REGIONS
-            yield _one((*who, region, *(each.stem for each in said[verb + 1 : index + 1])), what, value)
-
-
 def _one(owner: Hashable, what: str, value: Sequence[Word]) -> Claim:
     return Claim((owner, what), frozenset(word.stem for word in value), f"they name a different {what}")
 
 
-def _attributes(said: Sequence[Word]) -> Iterator[Claim]:
-    """ "Mira's favourite city is Rome", "Mira's frontend is built with React"."""
-    verb = _verb_at(said)
-    if not 1 < verb < len(said) or said[1].link != "'s" or said[verb - 1].stem in lexicon.MANY:
+def _relations(main: Clause, who: tuple[str, ...]) -> Iterator[Claim]:
+    """Such as "lives in Berlin" and "works as a nurse at Mercy"."""
+    said = main.predicate
+    if who[-1] in lexicon.MANY or (main.past and said[0].stem not in _LASTING):
         return
-    start = verb + (said[verb].stem in _MADE_OF)
-    if start == len(said) or (start == verb and said[verb].link not in ("be", "in", "at")):
+    if main.verb == "be" and not main.past:
+        if (job := _phrase(said, 0)[-1]).form in lexicon.OCCUPATIONS:
+            yield _one(who, "job", [job])
+        if (role := lexicon.ROLES.get(who[-1])) and said[0].name and not said[0].link.removeprefix("be"):
+            yield _one(who[:-1], role, _phrase(said, 0))
+    at = next((index for index, word in enumerate(said[:4]) if word.stem in lexicon.DEGREES), 0)
+    if said[at].stem not in lexicon.RELATIONS:
         return
-    who, value = subject(said), said[start:]
-    if len(value) > 4 or is_number(value[0]) or any(word.link not in ("", "of") for word in value[1:]):
+    for start in range(at + 1, min(at + 5, len(said))):
+        what = lexicon.RELATIONS[said[at].stem].get(said[start].link)
+        value = _phrase(said, start)
+        if what and (said[start].link or start == at + 1):
+            if what == "job":
+                yield _one(who, what, value[-1:])
+            elif what == "subject" or (value[0].name and not is_figure(value[0])):
+                region = any(word.form in lexicon.REGIONS for word in (value[0], value[-1]))
+                degree = senses(said[1 : at + 1]) if what == "school" else ()
+                yield _one((*who, *degree, *["region"] * region), what, value)
+            if what != "job":
+                return
+        elif not (said[start].name or said[start].form == "up" or said[start - 1].link == "as"):
+            return
+
+
+def _attributes(main: Clause, who: tuple[str, ...]) -> Iterator[Claim]:
+    """Such as "Mira's favourite city is Rome" and "Mira's frontend is built with React"."""
+    made = main.predicate[0].stem in _MADE_OF
+    value = main.predicate[made:]
+    if not (main.owned and value and (made or main.verb == "be")) or len(value) > 4 or is_figure(value[0]):
         return
-    named = value[0].name or not value[0].form.isalpha()
-    if named or not _LABELS.isdisjoint(who):
-        slot = (who, said[verb].stem if start > verb else "", value[0].link)
+    coded = value[0].name or not value[0].form.isalpha() or value[0].form in lexicon.CHOICES and made
+    if (coded or not _LABELS.isdisjoint(who)) and all(word.link in ("", "of") for word in value[1:]):
+        region = value[0].form in lexicon.REGIONS
+        slot = (who, main.predicate[0].stem if made else "", value[0].link, region)
         yield Claim(slot, frozenset(word.stem for word in value), "they give one thing two different values")
 
 
-def _choices(said: Sequence[Word]) -> Iterator[Claim]:
-    """ "Prefers dark mode", "is single", "uses vim"."""
-    verb = _verb_at(said)
-    if verb == len(said):
-        return
-    head = said[verb]
-    if head.stem == _PREFER:
-        rest = said[verb + 1 :]
-        for cut, word in enumerate(rest):
-            if cut and word.link in ("to", "over", "than"):
-                sides = [
-                    " ".join(w.stem for w in side if w.form not in ("over", "than"))
-                    for side in (rest[:cut], rest[cut:])
-                ]
-                yield Claim((subject(said), frozenset(sides)), frozenset(sides[:1]), "they prefer opposite things")
-    if not (head.link in ("be", "have") or head.stem in _CHOOSING) or head.stem == _LIKE:
-        return
-    for index in range(verb, len(said)):
-        for what, choice in CHOICES.get(said[index].form, ()):
-            rest = [SYNONYMS.get(word.stem, word.stem) for word in (*said[:index], *said[index + 1 :])]
-            if head.link != "have" or said[-1].form in ("hair", "eyes"):
-                slot = (frozenset(rest) - _CHOOSING, what)
-                yield Claim(slot, frozenset({choice}), f"they name a different {what}")
+def _choices(main: Clause, who: tuple[str, ...]) -> Iterator[Claim]:
+    """Such as "prefers dark mode", "is single" and "uses vim"."""
+    said = main.predicate
+    for index, word in enumerate(said):
+        for what, choice in lexicon.CHOICES.get(word.form, ()):
+            # One can have a red scarf and a blue one, and like both.
+            chosen = main.verb in _CHOOSING or (main.verb == LIKE and what in lexicon.STYLES)
+            if chosen and (main.verb != "have" or said[-1].form in ("hair", "eyes") or what == "phone"):
+                rest = frozenset(senses((*said[:index], *said[index + 1 :]))) - _CHOOSING - {LIKE}
+                yield Claim((who, rest, what), frozenset({choice}), f"they name a different {what}")
 
 
-def _outcomes(said: Sequence[Word]) -> Iterator[Claim]:
-    """ "Passed the exam", "failed the exam"."""
-    verb = _verb_at(said)
-    if verb < len(said) and said[verb].stem in lexicon.OPPOSITES:
-        rest = frozenset(word.stem for word in said) - {said[verb].stem}
-        slot = (rest, lexicon.OPPOSITES[said[verb].stem])
-        yield Claim(slot, frozenset({str(said[verb].stem == slot[1])}), "they give opposite outcomes")
+def _preferences(main: Clause, who: tuple[str, ...]) -> Iterator[Claim]:
+    """Such as "prefers tea to coffee" and "prefers Go for scripts"."""
+    if main.verb != stem("prefer"):
+        return
+    rest = [word for word in main.predicate[1:] if word.form != "than"]
+    for cut, word in enumerate(rest[1:], 1):
+        sides = " ".join(senses(rest[:cut])), " ".join(senses(rest[cut:]))
+        if word.link in ("to", "than"):
+            yield Claim((who, frozenset(sides)), frozenset(sides[:1]), "they prefer opposite things")
+        elif word.link in ("for", "as") and cut == 1:
+            yield _one((who, sides[1]), "preference", rest[:1])
+
+
+def _opposites(main: Clause, who: tuple[str, ...]) -> Iterator[Claim]:
+    """Such as "passed the exam" and "failed the exam"; and "switched from Jira", which denies "uses Jira"."""
+    head, *rest = main.predicate
+    if side := lexicon.OPPOSITES.get(head.stem):
+        slot = (who, frozenset(senses(rest)) - {"down"}, side)
+        yield Claim(slot, _YES if head.stem == side else _NO, "they say opposite things")
+    if head.stem in _MOVING and len(rest) > 1 and rest[0].link == "from" and rest[-1].link == "to":
+        yield Claim((who, senses(_phrase(rest, 0)), False), _NO, DENIAL)

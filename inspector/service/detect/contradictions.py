@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from inspector.model import Conclusion, Progress, Scope, no_progress
 from inspector.service.detect.candidates import Candidate, candidates
-from inspector.service.detect.claims import FIGURE, agree, claims
+from inspector.service.detect.claims import FIGURE, agree, claims, figures
+from inspector.service.detect.clauses import clause, is_figure, senses
 from inspector.service.detect.findings import Copies, Finding, Meter, age, by_scope, finding
-from inspector.service.detect.judge import Judge
+from inspector.service.detect.judge import Judge, Verdict
 from inspector.service.detect.noise import passing
 from inspector.service.detect.reading import Reader
 
 SERIES = 6  # with more figures than this in one slot, they are a log of readings
 NEAR = 0.55
+PLAIN = 10  # content words; the model finds opposition in any two long statements
 
 
 def contradictions(
@@ -33,10 +35,13 @@ def contradictions(
         for scope, copies in scopes.items():
             near = candidates(scope, copies, judge, NEAR, progress)
             pairs = [pair for pair in near if frozenset(pair.texts) not in shown[scope] and _may_conflict(pair)]
-            for pair, verdicts in zip(pairs, judge.verdicts([pair.plain for pair in pairs], progress), strict=True):
-                if min(verdict.contradicts for verdict in verdicts) >= 0.9:
-                    old, new = sorted(pair.texts, key=lambda text: _last_said(copies, text))
-                    yield _finding(copies, new, [old], "a model reads them as opposed")
+            for index in judge.both_ways([pair.plain for pair in pairs], _opposed, progress):
+                old, new = sorted(pairs[index].texts, key=lambda text: _last_said(copies, text))
+                yield _finding(copies, new, [old], "a model reads them as opposed")
+
+
+def _opposed(verdict: Verdict) -> bool:
+    return verdict.contradicts >= 0.9
 
 
 def _last_said(copies: Copies, text: str) -> float:
@@ -65,4 +70,26 @@ def _finding(copies: Copies, newest: str, older: list[str], why: str) -> Finding
 
 
 def _may_conflict(pair: Candidate) -> bool:
-    return True
+    """A model calls "likes jazz" and "likes folk" opposed too, so it is asked only where the grammar allows it."""
+    a, b = map(clause, pair.statements)
+    if not a or not b or a.hedged or b.hedged or max(len(each.words) for each in pair.statements) > PLAIN:
+        return False
+    said_a, said_b = (set(senses(each.words)) for each in pair.statements)
+    if not (said_a.issuperset(senses(b.subject)) or said_b.issuperset(senses(a.subject))) or (a.denied and b.denied):
+        return False
+    if senses(a.subject) != senses(b.subject) and not (figures(a) and figures(b)):
+        return False
+    only_a, only_b = (
+        [word for word in main.predicate if not is_figure(word) and senses([word])[0] not in other]
+        for main, other in ((a, said_b), (b, said_a))
+    )
+    parallel = a.verb == b.verb and bool(only_a and only_b)  # "likes raw carrots", "doesn't like cooked carrots"
+    if a.denied != b.denied:
+        never = any("never" in each.tokens for each in pair.statements)
+        return (never or a.past == b.past) and (not parallel or a.verb in ("be", "have"))
+    if figures(a) and figures(b):
+        shared = {word.stem for word in pair.statements[0].words if not is_figure(word)} & said_b
+        return len(shared) > 1 and not parallel and (a.owned or b.owned or not only_a or not only_b)
+    if a.past or b.past or "be" not in (a.verb, b.verb):
+        return False
+    return a.verb != b.verb or (a.predicate[0] in only_a and b.predicate[0] in only_b) or a.owned

@@ -43,7 +43,7 @@ def wording(text: str, statement: Statement, copies: Copies) -> tuple[bool, bool
 
 
 def _content(statement: Statement) -> tuple[str, ...]:
-    return tuple(sorted(stem.removesuffix("th") if stem[0].isdigit() else stem for stem in statement.stems))
+    return tuple(sorted(map(_content_of, statement.words)))
 
 
 def _groups(texts: list[str], reader: Reader, copies: Copies, meter: Meter) -> list[list[str]]:
@@ -68,21 +68,25 @@ def same_statement(a: Statement, b: Statement) -> bool:
         return False
     pairs = list(zip(*(sorted(each.words, key=lambda word: word.stem) for each in (a, b)), strict=True))
     dated = not MONTHS.isdisjoint(word.form for word in a.words)
-    if not all(_same_word(x, y, a, b) or (dated and x.form[0].isdigit()) for x, y in pairs):
+    if not all(_same_word(x, y) or (dated and x.form[0].isdigit()) for x, y in pairs):
         return False
     for passive, active in (a, b), (b, a):
         if (verb := _passive(passive)) and not _passive(active):
             agent = next(word.stem for word in passive.words if word.link == "by")
             return active.stems.index(agent) < active.stems.index(verb)
     moved = _moved(a.words, b.words)
-    return moved is not None and all(_same_link(x, y, moved, dated) for x, y in pairs)
+    # In "tea to coffee" and "coffee to tea" the link stays behind while the words change places.
+    lost, gained = ({x.link for x, y in side if x.link != y.link} for side in (pairs, [(y, x) for x, y in pairs]))
+    if moved is None or (lost & gained) - {"", "and", "or", "be", "'s"}:
+        return False
+    return all(_same_link(x, y, moved, dated) for x, y in pairs)
 
 
 def _genders(statement: Statement) -> set[bool]:
     return {token in ("she", "her") for token in statement.tokens if token in ("she", "her", "he", "him", "his")}
 
 
-def _same_word(x: Word, y: Word, a: Statement, b: Statement) -> bool:
+def _same_word(x: Word, y: Word) -> bool:
     """Whether two words of one stem are forms of one word, unlike Jan and Jane, or "a cat" and "cats"."""
     short, long = sorted((american(x.form), american(y.form)), key=len)
     if short == long:
@@ -90,9 +94,7 @@ def _same_word(x: Word, y: Word, a: Statement, b: Statement) -> bool:
     if x.name and y.name:
         return long == f"{short}s" and short.endswith("day")
     if long in (f"{short}s", f"{short}es", f"{short[:-1]}ies"):
-        return not any(
-            short in each.tokens and each.tokens[each.tokens.index(short) - 1] in ("a", "an") for each in (a, b)
-        )
+        return not (x.indefinite or y.indefinite)
     return any(is_past(form) or form.endswith("ing") for form in (short, long))
 
 

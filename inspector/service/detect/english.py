@@ -51,7 +51,7 @@ SPELLINGS = table("""
     £ gbp, km kilometer kilometers kilometre kilometres, kg kilogram kilograms kilo kilos, minutes min mins,
     cm centimeter centimeters centimetre centimetres, mg milligram milligrams, hours hr hrs, dr doctor, tv television,
     every each, january jan, february feb, august aug, september sept sep, october oct, november nov, december dec,
-    and &, license licence, catalog catalogue, jewelry jewellery, child children, person people, approximately approx
+    license licence, catalog catalogue, jewelry jewellery, child children, person people, approximately approx
 """)
 _BRITISH = re.compile(r"(?<=\w{3})our(?=(?:s|ed|ing|ite|ites|hood|ful)?$)|(?<=\w{3}[iy])s(?=e[sdr]?$|ing$|ation)")
 _ENDING = re.compile(r"(?:(?<=\w\w)(?:ing|(?<!e)ed)s?|(?<=\w[^su])s)$")

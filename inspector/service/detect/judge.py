@@ -2,7 +2,7 @@
 
 import importlib.util
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from functools import cached_property
 from itertools import batched
@@ -18,7 +18,7 @@ from inspector.service.detect.findings import key_of
 from inspector.text import clamp, one_line, storable
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-DEFAULT_ENTAILER = "cross-encoder/nli-MiniLM2-L6-H768"
+DEFAULT_ENTAILER = "cross-encoder/nli-deberta-v3-small"
 NEIGHBOURS = 5  # a statement is judged against at most this many others, so the slow model's work is linear
 BATCH = 16
 
@@ -72,11 +72,17 @@ class Judge:
                 pairs |= {(other, row): cosine for cosine, other in zip(*found, strict=True) if cosine >= least}
         return sorted(((cosine, *pair) for pair, cosine in pairs.items()), reverse=True)
 
-    def verdicts(self, pairs: Sequence[tuple[str, str]], progress: Progress) -> Iterator[tuple[Verdict, Verdict]]:
-        """For each pair in turn, the verdict one way and the other."""
-        for number, batch in enumerate(batched(pairs, BATCH, strict=False)):
-            progress(number * BATCH, len(pairs))
-            yield from batched(self._verdicts([*((a, b), (b, a)) for a, b in batch]), 2, strict=True)
+    def both_ways(
+        self, pairs: Sequence[tuple[str, str]], holds: Callable[[Verdict], bool], progress: Progress
+    ) -> Iterator[int]:
+        """The index of each pair whose verdict `holds` one way and the other. Most fail the first, which ends it."""
+        for batch in batched(range(len(pairs)), BATCH, strict=False):
+            progress(batch[0], len(pairs))
+            left = list(batch)
+            for turned in False, True:
+                verdicts = self._verdicts([(pairs[index][turned], pairs[index][not turned]) for index in left])
+                left = [index for index, verdict in zip(left, verdicts, strict=True) if holds(verdict)]
+            yield from left
         progress(len(pairs), len(pairs))
 
     def _verdicts(self, pairs: list[tuple[str, str]]) -> list[Verdict]:

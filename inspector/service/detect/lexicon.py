@@ -5,23 +5,26 @@ from inspector.service.detect.english import stem, stems, table, words
 NEGATIONS = words("not no never cannot unable neither nor")
 ENDINGS = words("""
     stopped quit cancelled canceled sold ceased abandoned left dropped deleted resigned unsubscribed uninstalled
-    discontinued former formerly anymore ditched
+    discontinued former formerly ditched
 """)
+ENDING_PHRASES = {"gave up", "given up", "got rid", "gave away", "moved out", "moved away", "dropped out"}
 DISLIKES = stems("hate dislike detest loathe despise")
 AVOIDS = stems("avoid refuse lack")
 # "Has a car", "owns a car" and "uses a car" are all denied by "sold her car".
-LIGHT = stems("own use work subscription subscribe account membership member job longer any yet ever can able how do")
+LIGHT = stems(
+    "own use work subscription subscribe account membership member job any yet ever can able how get need all"
+)
 SYNONYMS = {
     stem(word): stem(head)
     for word, head in table("""
         like love enjoy adore fond fan hate dislike detest loathe despise, child kid, mom mother, dad father,
-        want wish, know learn, earn salary income, live reside, movie film, answer response reply
+        want wish, know learn, earn salary income, live reside, movie film, answer response reply, afraid scared fear, allergy allergic
     """).items()
 }
 # Words that place an event or an amount, and so come and go between two tellings of it.
 PLACING = stems("""
     reschedule schedule move postpone push set due plan depart leave take dose dosage place happen hold change update
-    raise get will old age about around approximately exactly total cost pay am pm year
+    raise get will old age about around approximately exactly total cost pay am pm year deadline extend end expire until
 """)
 ONCE = stems("born graduate marry die found retire start join move emigrate")
 MANY = stems("friend colleague coworker neighbor cousin classmate teammate client hobby goal interest project skill")
@@ -58,8 +61,9 @@ _CHOICES = {
     "visibility": "public, private",
     "life": "alive, dead deceased",
     "home": "apartment flat, house",
-    "tenure": "rent, own",
+    "tenure": "rents renting, owns",
     "skill": "good great, bad terrible poor",
+    "difficulty": "easy, difficult hard",
     "order of birth": "older elder oldest eldest, younger youngest",
 }
 CHOICES: dict[str, list[tuple[str, str]]] = {}
@@ -67,7 +71,38 @@ for _what, _groups in _CHOICES.items():
     for _word, _head in table(_groups).items():
         CHOICES.setdefault(_word, []).append((_what, _head))
 
-OPPOSITES = {stem(word): stem(head) for word, head in table("pass fail, win lose, accept reject decline").items()}
+STYLES = {"length", "tone", "theme", "indentation"}
+
+# A verb and the link after it, and what the name that follows tells.
+_RELATIONS = {
+    "home": "live in, reside in, based in, move to, relocate to, settle in",
+    "employer": "work at, work for, employed at, employed by",
+    "job": "work as",
+    "birthplace": "born in",
+    "place of origin": "originally from, come from, grow in",
+    "partner": "married to, engaged to, date",
+    "manager": "report to",
+    "school": "degree from, degree at, phd from, mba from, graduate from, study at",
+    "subject": "major in",
+    "car": "drive",
+    "name": "named, go by",
+}
+RELATIONS: dict[str, dict[str, str]] = {}
+for _what, _phrases in _RELATIONS.items():
+    for _verb, _, _link in (phrase.partition(" ") for phrase in _phrases.split(", ")):
+        RELATIONS.setdefault(stem(_verb), {})[_link] = _what
+DEGREES = stems("degree phd mba")
+ROLES = {
+    stem(role): what
+    for role, what in table("manager boss, employer, partner wife husband spouse, name, car, birthplace").items()
+}
+
+OPPOSITES = {
+    stem(word): stem(head)
+    for word, head in table(
+        "pass fail, win lose, accept reject decline, support oppose, enable disable, trust distrust"
+    ).items()
+}
 OCCUPATIONS = words("""
     nurse doctor teacher lawyer engineer developer programmer designer accountant architect dentist pharmacist chef
     pilot journalist scientist analyst manager professor electrician plumber mechanic firefighter librarian surgeon

@@ -19,14 +19,14 @@ _CONTRACTED = re.compile(r"\b(?:can't|cannot|won't)|n't\b|\b(?:s?he|it|they)'(?:
 _EXPANDED = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not"}
 _REPORT = re.compile(
     r"(?:according to \0, |it (?:is|was) (?:noted|mentioned|stated) that |\0 (?:has |also |explicitly |previously )*"
-    r"(?:(?:said|says|(?:mention|stat|not|shar|explain|indicat|report|confirm|reveal|not|add|express|remark|disclos"
-    r"|clarifi|specifi|comment|reiterat|emphasi[sz])(?:ed|e?s))(?: to (?:the )?\w+)?"
+    r"(?:(?:said|says|(?:mention|stat|not|shar|explain|indicat|report|confirm|reveal|add|express|remark|disclos"
+    r"|clarifi|specifi|comment|reiterat|admitt|acknowledg|declar|affirm|observ|recall|emphasi[sz])(?:ed|e?s))(?: to (?:the )?\w+)?"
     r"|(?:told|tells|informed) (?:the )?\w+),? (?:that |(?=(?:s?he|they|her|his|their|\0)\b|\0)))"
     r"|\0 (?:mention|report)(?:ed|s) (?=\w+ing\b)",
     re.IGNORECASE,
 )
 _LINKS = WEAK_LINKS | STRONG_LINKS
-_GRAMMAR = BE | HAVE | DO | ARTICLES | PRONOUNS | FILLERS | _LINKS | {"'s", "'", "of"}
+_GRAMMAR = BE | HAVE | DO | ARTICLES | PRONOUNS | FILLERS | _LINKS | {"'s", "'"}
 
 
 class Word(NamedTuple):
@@ -34,6 +34,8 @@ class Word(NamedTuple):
     form: str  # as written, in lower case
     name: bool  # capitalised
     link: str = ""  # the preposition, conjunction, `be`, `have` or `'s` that leads to it
+    auxiliary: str = ""  # the form of be, have or do before it
+    indefinite: bool = False  # after "a" or "an"
 
 
 class Statement(NamedTuple):
@@ -48,14 +50,14 @@ class Statement(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 16)
-def _word(token: str, link: str) -> Word:
+def _word(token: str, link: str = "", auxiliary: str = "", indefinite: bool = False) -> Word:
     form = token.casefold()
     if form[-1].isdigit() or form[0].isdigit():
         form = re.sub(r",(?=\d{3}\b)|[.:]00$", "", re.sub(r"(?<=\d)(?:st|nd|rd)$", "th", form))
-    elif form.replace(".", "").isalpha() and form[1:2] == ".":
+    elif re.fullmatch(r"[a-z]{1,2}(?:\.[a-z])+", form):
         form = form.replace(".", "")
     form = english.NUMBERS.get(form) or english.SPELLINGS.get(form, form)
-    return Word(english.stem(form), form, token[0].isupper(), link)
+    return Word(english.stem(form), form, token.lower() != token, link, auxiliary, indefinite)
 
 
 class Reader:
@@ -71,7 +73,7 @@ class Reader:
         """The text with NUL for the peer and without "Mira said that", and whether it had such a frame."""
         if not text.isascii():
             text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("‘", "'")
-        text = self._self.sub("\0", " ".join(text.split()))
+        text = self._self.sub("\0", " ".join(text.replace(" & ", " and ").split()))
         if "'" in text or "annot" in text:
             text = _CONTRACTED.sub(lambda found: _EXPANDED.get(found[0].lower(), "they are"), text)
         if not (frame := _REPORT.match(text)):
@@ -88,31 +90,33 @@ class Reader:
         lower = tuple(map(str.lower, tokens))
         link = auxiliary = ""
         sure = unsure = 0
-        named = False
+        named = indefinite = False
         for index, token in enumerate(lower):
             if token in _GRAMMAR and not (index and _is_label(tokens[index], tokens[index - 1])):
                 if token in _LINKS:
-                    if token in STRONG_LINKS:
-                        words.append(_word(token, ""))
-                    link, auxiliary = token, ""
+                    link = "to" if token == "over" and "prefer" in text else token
+                    if link in STRONG_LINKS:
+                        words.append(_word(token, "", auxiliary))
+                        auxiliary = ""
                 elif token in BE or token in HAVE or token in DO:
                     sure += token in ("was", "were", "had", "did")
                     link = "be" if token in BE else "have" if token in HAVE else link
-                    auxiliary = token
+                    auxiliary = token if token not in ("be", "been", "being") or not auxiliary else auxiliary
                 elif token[0] == "'":
                     link = "'s"
+                indefinite = token in ("a", "an")
             elif token == "\0":
                 if not named:
-                    words.append(Word(SELF, SELF, False, link))
-                    named, link = True, ""
+                    words.append(Word(SELF, SELF, False, link, auxiliary))
+                    named, link, auxiliary = True, "", ""
             else:
-                word = _word(tokens[index], link)
+                word = _word(tokens[index], link, auxiliary, indefinite)
                 if english.is_past(token) and not word.name and word.form != "named":
                     sure += not auxiliary
-                    unsure += auxiliary in ("has", "have")
+                    unsure += auxiliary in ("has", "have", "be")
                 words.append(word)
                 if token not in ("not", "never"):
-                    link = auxiliary = ""
+                    link, auxiliary, indefinite = "", "", False
         return Statement(tuple(words), range(max(0, sure - reported), sure + unsure + 1), reported, lower)
 
     def _unhyphenated(self, token: str) -> list[str]:

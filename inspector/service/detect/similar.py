@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from inspector.model import Conclusion, Progress, no_progress
 from inspector.service.detect.candidates import Candidate, candidates
-from inspector.service.detect.claims import clash, is_number
+from inspector.service.detect.claims import clash
+from inspector.service.detect.clauses import clause, is_figure
 from inspector.service.detect.duplicates import wording
 from inspector.service.detect.findings import Finding, age, by_scope, finding
 from inspector.service.detect.judge import Judge, Verdict
@@ -17,9 +18,10 @@ def similar(rows: Sequence[Conclusion], judge: Judge, progress: Progress = no_pr
     for scope, copies in by_scope(rows).items():
         pairs = [pair for pair in candidates(scope, copies, judge, NEAR, progress) if _may_agree(pair)]
         spare: set[str] = set()
-        for pair, verdicts in zip(pairs, judge.verdicts([pair.plain for pair in pairs], progress), strict=True):
+        for index in judge.both_ways([pair.plain for pair in pairs], _follows, progress):
+            pair = pairs[index]
             # A text that one finding offers to drop is in no later one, so the best wording always survives.
-            if spare.isdisjoint(pair.texts) and _agree(pair, *verdicts):
+            if spare.isdisjoint(pair.texts):
                 read = dict(zip(pair.texts, pair.statements, strict=True))
                 best, other = sorted(read, key=lambda text: wording(text, read[text], copies))
                 spare.add(other)
@@ -31,12 +33,15 @@ def _may_agree(pair: Candidate) -> bool:
     a, b = pair.statements
     if sorted(a.stems) == sorted(b.stems):  # a duplicate, or the same words in other roles
         return False
+    x, y = clause(a), clause(b)
+    if x and y and x.verb == y.verb and x.denied != y.denied:
+        return False
     return not (_details(a) - set(b.stems) and _details(b) - set(a.stems)) and not clash(a, b)
 
 
 def _details(statement: Statement) -> set[str]:
-    return {word.stem for index, word in enumerate(statement.words) if is_number(word) or (word.name and index)}
+    return {word.stem for index, word in enumerate(statement.words) if is_figure(word) or (word.name and index)}
 
 
-def _agree(pair: Candidate, one: Verdict, other: Verdict) -> bool:
-    return min(one.entails, other.entails) >= 0.5
+def _follows(verdict: Verdict) -> bool:
+    return verdict.entails >= 0.1
