@@ -9,10 +9,12 @@ lazy from ruamel.yaml import YAML
 lazy from ruamel.yaml.error import YAMLError
 
 from inspector.config import paths, stock
+from inspector.config.checks import snake
 from inspector.config.layers import Given, Layer, bind, first, implied, named_server
 from inspector.config.names import dashed, valid
 from inspector.config.settings import Request
 from inspector.errors import Invalid
+from inspector.model import Json
 
 _VARIABLES = {
     "HONCHO_API_KEY": "api_key",
@@ -20,6 +22,7 @@ _VARIABLES = {
     "HONCHO_URL": "base_url",
     "HONCHO_TIMEOUT": "timeout",
 }
+_UNKNOWN_MEANS = {"recallMode": "hybrid", "observationMode": "directional", "sessionStrategy": "global"}
 _ASSIGNMENT = r"""(?m)^[ \t]*(?:export +)?(\w*HONCHO_\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#]\S*))"""
 
 
@@ -61,7 +64,7 @@ def _from_yaml(request: Request) -> Layer:
     try:
         section = parser.load(text)["honcho"]
     except YAMLError, ValueError, TypeError, KeyError:  # the parser's message would quote the file
-        raise Invalid(f"{path} is not valid YAML. Mend it; `hermes config check` helps.") from None
+        raise Invalid(f"{path} is not valid YAML. Mend its indents and brackets.") from None
     if isinstance(section, dict):
         for key, name in {"base_url": "base_url", "timeout": "timeout", "request_timeout": "timeout"}.items():
             stock.add(layer, name, section.get(key), f"{path} honcho.{key}")
@@ -76,11 +79,15 @@ def _is_local(url: str) -> bool:
         return name == "localhost"
 
 
-def _keep_stock_strategy(layer: Layer, block: dict[str, object], prefix: str) -> None:
-    """Stock takes a strategy that it does not know, such as Claude Code's in a shared file, for `global`."""
-    strategy = block.get("sessionStrategy")
-    if strategy and str(strategy).strip().lower() not in {"per-directory", "per-repo", "per-session"}:
-        layer.values["session_strategy"] = Given("global", f"{prefix}sessionStrategy")
+def _layers(block: Json, prefix: str) -> list[Layer]:
+    """With stock's reading of a choice that it does not know, such as Claude Code's in a shared file."""
+    grant, layer = stock.with_grant(block, prefix)
+    if (strategy := layer.values.get("session_strategy")) and strategy.value in {"git-branch", "chat-instance"}:
+        del layer.values["session_strategy"]
+    for key, fallback in _UNKNOWN_MEANS.items():
+        if block.get(key):
+            layer.values.setdefault(snake(key), Given(fallback, prefix + key))
+    return [grant, layer]
 
 
 def read(request: Request, default_host: str | None = None) -> stock.Stock:
@@ -95,9 +102,7 @@ def read(request: Request, default_host: str | None = None) -> stock.Stock:
         key = default_host or str(data.get("defaultHost") or "").strip() or key
     key = saved.get("HERMES_HONCHO_HOST") or request.env.get("HERMES_HONCHO_HOST", "").strip() or key
     block, prefix = stock.host_block(data, path, *_block_names(key))
-    in_block, in_root = stock.with_grant(block, prefix), stock.with_grant(data, f"{path} ")
-    _keep_stock_strategy(in_block[-1], block, prefix)
-    _keep_stock_strategy(in_root[-1], data, f"{path} ")
+    in_block, in_root = _layers(block, prefix), _layers(data, f"{path} ")
 
     variables = _VARIABLES | ({"HONCHO_ENVIRONMENT": "environment"} if found is None else {})
     in_dotenv = stock.from_variables(saved, variables, f"{dotenv} ")

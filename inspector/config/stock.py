@@ -19,7 +19,7 @@ from inspector.model import LEVELS, Json
 _OURS = {"store", "keep_turns", "theme", "keys"}
 # Passing over one of these would send memory to another server or workspace, or secrets along with it.
 _VITAL = {"base_url", "api_key", "environment", "workspace", "redact_patterns"}
-_UNKNOWN_MEANS = {"recall_mode": "hybrid"}
+_BLANK_COUNTS = {"runtime_peer_prefix", "user_peer_aliases"}
 _OLDER = {name.replace("_", "") for name in RENAMED}
 _EXPIRED = (
     "this OAuth token has expired, and refreshing it here would sign its owner out."
@@ -39,7 +39,7 @@ def read_json(path: Path) -> Json | None:
     if (text := paths.read(path)) is None:
         return None
     try:
-        data = json.loads(text) if text.strip() else {}
+        data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise Invalid(f"{path} is not valid JSON: {error}. Mend the file, or move it away.") from None
     return as_object(data, f"{path}: the whole file")
@@ -76,7 +76,7 @@ def _forgiven(name: str, value: Any) -> Any:
 
 def add(layer: Layer, name: str, value: object, origin: str) -> None:
     """Take the value unless the layer has one already."""
-    blank = isinstance(value, str) and not value.strip() and name != "runtime_peer_prefix"
+    blank = (value.strip() if isinstance(value, str) else value) in ("", {}) and name not in _BLANK_COUNTS
     if name in layer.values or value is None or blank or (value := _forgiven(name, value)) is None:
         return
     try:
@@ -85,8 +85,6 @@ def add(layer: Layer, name: str, value: object, origin: str) -> None:
         if name in _VITAL:
             raise Invalid(f"{origin}: bad value: {error}.") from None
         layer.warnings.append(f"{origin} is passed over: {error}.")
-        if name in _UNKNOWN_MEANS:
-            layer.values[name] = Given(_UNKNOWN_MEANS[name], origin)
 
 
 def from_json(block: Json, prefix: str) -> Layer:

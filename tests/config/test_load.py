@@ -181,6 +181,8 @@ def test_the_block_can_be_chosen(machine):
         ({"recallMode": " Context"}, "recall_mode", "context"),
         ({"recallMode": ""}, "recall_mode", "tools"),
         ({"observationMode": "cross"}, "observation_mode", "directional"),
+        ({"observationMode": "nonsense"}, "observation_mode", "directional"),
+        ({"sessions": {}}, "sessions", {"/a": "a"}),
         ({"dialecticDepth": 9}, "dialectic_depth", 3),
         ({"dialecticDepth": "many"}, "dialectic_depth", 2),
         ({"dialecticDepthLevels": ["max", "x"]}, "dialectic_depth_levels", ("max", "low")),
@@ -195,7 +197,7 @@ def test_the_block_can_be_chosen(machine):
     ],
 )
 def test_a_hosts_file_is_read_as_forgivingly_as_the_host_reads_it(machine, block, name, value):
-    machine.hermes(block, recallMode="tools", dialecticDepth=2)
+    machine.hermes(block, recallMode="tools", dialecticDepth=2, sessions={"/a": "a"})
     assert getattr(machine.settings(), name) == value
 
 
@@ -234,7 +236,7 @@ def test_a_slip_in_our_file_is_named_without_its_value(machine, text, message):
     assert "s3cret" not in str(error.value)
 
 
-@pytest.mark.parametrize("text", ['{"apiKey": "s3cret",', "[1]", '{"hosts": [1]}', '{"baseUrl": "s3cret"}'])
+@pytest.mark.parametrize("text", ['{"apiKey": "s3cret",', "", "[1]", '{"hosts": [1]}', '{"baseUrl": "s3cret"}'])
 @pytest.mark.parametrize("name", [".hermes/honcho.json", ".honcho/config.json"])
 def test_a_broken_host_file_is_an_error_not_another_server(machine, name, text):
     path = machine.write(name, text)
