@@ -15,6 +15,7 @@ from inspector.service.steps import carry_out
 from inspector.service.transfer.planner import Plan, plan, totals
 from inspector.service.transfer.reader import workspace_of
 from inspector.service.transfer.records import Counts
+from inspector.service.transfer.server import patiently
 from inspector.service.transfer.upload import Upload, seconds_in_doubt
 
 __all__ = ["Plan", "apply", "import_file", "open_offline", "plan"]
@@ -75,10 +76,10 @@ def _current(service: Service, planned: Plan, progress: Progress) -> Plan:
 
 def _add(service: Service, planned: Plan, progress: Progress) -> None:
     upload = Upload(service, planned, progress)
-    service.backend.create(planned.peers, planned.sessions)
+    patiently(service.backend.create)(planned.peers, planned.sessions)
     for window in batched(planned.export.at(planned.lines), WINDOW, strict=False):
         upload.send(window)
     for card in planned.cards:
-        check_unchanged(service, card._replace(lines=()))
-        service.backend.set_card(card.scope, card.lines)
+        patiently(check_unchanged)(service, card._replace(lines=()))
+        patiently(service.backend.set_card)(card.scope, card.lines)
     service.journal.removed.forgive(service.place, planned.cards)

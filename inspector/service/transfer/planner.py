@@ -13,6 +13,7 @@ from inspector.service.parallel import side_by_side
 from inspector.service.transfer.compare import Contents, compare
 from inspector.service.transfer.reader import Export
 from inspector.service.transfer.records import Counts, Record, shown
+from inspector.service.transfer.server import patiently, refusal
 from inspector.text import count
 
 
@@ -70,6 +71,8 @@ def plan(service: Service, path: Path, progress: Progress = no_progress) -> Plan
     export, ours, mentions = Export(path), Contents(), _Mentions()
     check_names(service.place.workspace)
     for line, record in export.records(progress):
+        if service.derives and (problem := refusal(record)):
+            raise export.fault(line, problem)
         ours.add(record, line)
         mentions.add(record, line)
     in_file = list(dict.fromkeys([*ours.sessions, *(session for session, _ in mentions.speakers)]))
@@ -109,6 +112,7 @@ def plan(service: Service, path: Path, progress: Progress = no_progress) -> Plan
     )
 
 
+@patiently
 def totals(service: Service, sessions: Collection[str]) -> list[int]:
     """The number of conclusions, then that of each session's messages. Empty if there is no such workspace."""
     if not (service.derives or Path(service.place.server).exists()) or not service.backend.exists():
@@ -116,6 +120,7 @@ def totals(service: Service, sessions: Collection[str]) -> list[int]:
     return [service.count(), *side_by_side(service.backend.count_messages, sessions, service.derives)]
 
 
+@patiently
 def _held(service: Service, ours: Contents, sessions: Collection[str], progress: Progress, total: int) -> Contents:
     """The part of the workspace that the file could repeat."""
     held, backend, lock = Contents(), service.backend, Lock()
@@ -131,8 +136,8 @@ def _held(service: Service, ours: Contents, sessions: Collection[str], progress:
         for message in backend.messages(session):
             add(message)
 
-    for record in (*backend.peers(), *backend.sessions()):
-        held.add(record)
+    held.peers = {peer.id: peer for peer in backend.peers()}
+    held.sessions = {session.id: session for session in backend.sessions()}
     side_by_side(read, [session for session in sessions if session in held.sessions], service.derives)
     for page in backend.conclusions(EVERYTHING) if ours.conclusions.keys else ():
         for row in page:

@@ -53,8 +53,8 @@ class Export:
                 if seen.get(key) == whole:
                     continue
                 if seen.setdefault(key, whole) != whole:
-                    kind = type(record).__name__.lower()
-                    problem = f"an earlier line has the {kind} {shown(str(identity))} with other content."
+                    noun = type(record).__name__.lower()
+                    problem = f"an earlier line has the {noun} {shown(str(identity))} with other content."
                     raise self.fault(number, f"{problem} Keep one of them.")
             yield number, record
         for (word, kind), promised in zip(KINDS.items(), self._promised, strict=True):
@@ -85,11 +85,13 @@ class Export:
 
     def _lines(self, progress: Progress) -> Iterator[tuple[int, str]]:
         with self._reading(), self.path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            done = 0
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARS + 1), ""), 1):
                 if len(line) > MAX_LINE_CHARS:
                     raise self.fault(number, f"it has over {MAX_LINE_CHARS:,} characters. Put one record on a line.")
+                done += len(line)
                 if number % 1000 == 0:
-                    progress(file.buffer.tell(), self.signature[0])
+                    progress(done, self.signature[0])
                 if not line.isspace():
                     yield number, line
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Collection
-from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,8 +19,8 @@ from inspector.model import (
     Message,
     Peer,
     Session,
-    stamp,
 )
+from inspector.service.transfer.dates import read_date
 from inspector.text import clamp, count, storable
 
 type Record = Peer | Session | Message | Conclusion | Card
@@ -29,6 +28,7 @@ type Record = Peer | Session | Message | Conclusion | Card
 VERSION = 1
 MAX_LINE_CHARS = 10_000_000
 MAX_ID_CHARS = 512
+MAX_NESTING = 50
 KINDS: dict[str, type[Record]] = {kind.__name__.lower(): kind for kind in (Peer, Session, Message, Conclusion, Card)}
 # JSON allows these as they are, but they end a line for some readers, act on a terminal, or are not UTF-8.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -131,16 +131,16 @@ def _metadata(data: Json) -> Json | None:
     value = data.get("metadata")
     if not isinstance(value, dict | None):
         raise Invalid(f'"metadata" is {shown(value)}. Make it an object, like {{"key": "value"}}.')
-    return value or None
+    level = [value]
+    for _ in range(MAX_NESTING if value else 0):
+        inner = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        if not (level := [*items for items in inner]):
+            return value
+    if value:
+        raise Invalid(f'"metadata" has over {MAX_NESTING} levels. Simplify it.')
+    return None
 
 
 def _date(data: Json) -> str:
-    """A time with no zone is UTC, as on Honcho."""
     value = data.get("created_at")
-    if value in (None, ""):
-        return ""
-    try:
-        moment = datetime.fromisoformat(value)
-        return stamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-    except ValueError, TypeError, OverflowError:
-        raise Invalid(f"{shown(value)} is not a time. Write it like 2026-05-08T13:56:00Z.") from None
+    return "" if value in (None, "") else read_date(value)

@@ -12,6 +12,7 @@ from inspector.model import BATCH, Conclusion, Message, Progress
 from inspector.service.core import Service
 from inspector.service.parallel import side_by_side
 from inspector.service.transfer.planner import Plan
+from inspector.service.transfer.server import patiently
 
 type Batch = tuple[tuple[int, Any], ...]  # records of one kind, each with its line
 
@@ -49,7 +50,7 @@ class Upload:
                 if self._failed.is_set():
                     return
                 self._progress(self._done, len(self._plan.lines))
-                self._send_batch(batch)
+                patiently(self._send_batch)(batch)
                 self._done += len(batch)
         except BaseException:
             self._failed.set()
@@ -77,7 +78,7 @@ class Upload:
             return
         notes = self._service.journal.notes(DOUBTS)
         key = " ".join([*self._service.place, str(lines[0])])
-        note = {"place": self._service.place, "file": self._plan.export.signature, "lines": lines}
+        note = {"place": list(self._service.place), "file": self._plan.export.signature, "lines": lines}
         notes.set(key, note | {"at": time.time()})
         try:
             yield
