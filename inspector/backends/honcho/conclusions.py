@@ -24,7 +24,7 @@ class Conclusions(Workspace):
         if where.contains == "*":  # the one text that the server can't look for
             rows = [row for page in paging.every(self._fetch, filters) for row in page if "*" in row.content]
             rows.sort(key=lambda row: row.created_at[:-1], reverse=True)
-            yield from paging.filter_empty([rows[:limit]])
+            yield from paging.non_empty([rows[:limit]])
         elif limit is None:
             yield from paging.every(self._fetch, filters)
         else:

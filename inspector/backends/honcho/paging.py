@@ -21,19 +21,19 @@ class Fetch(Protocol):
 
 
 def every(fetch: Fetch, filters: Json) -> Iterator[list[Conclusion]]:
-    return filter_empty(_Listing(fetch, filters).pages())
+    return non_empty(_Listing(fetch, filters).pages())
 
 
 def newest(fetch: Fetch, filters: Json, limit: int) -> Iterator[list[Conclusion]]:
     if limit <= BATCH:
-        return filter_empty([fetch(filters, size=limit).items] if limit > 0 else [])
+        return non_empty([fetch(filters, size=limit).items] if limit > 0 else [])
     if last := fetch(filters, page=limit, size=1).items:
         filters = _when(filters, gte=last[0].created_at)
     rows = sorted([*page for page in every(fetch, filters)], key=lambda row: seconds(row.created_at), reverse=True)
-    return filter_empty([rows[:limit]])
+    return non_empty([rows[:limit]])
 
 
-def filter_empty(pages: Iterable[list[Conclusion]]) -> Iterator[list[Conclusion]]:
+def non_empty(pages: Iterable[list[Conclusion]]) -> Iterator[list[Conclusion]]:
     return (page for page in pages if page)
 
 

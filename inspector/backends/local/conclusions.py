@@ -66,8 +66,8 @@ class Conclusions(Tables):
     def nearest(self, scope: Scope, query: str, limit: int, distance: float | None = None) -> list[Conclusion]:
         # Nearly every conclusion names its subject, so that name tells none from another.
         wanted = terms(query, ignoring=scope.observed)
-        condition = "(workspace, observer, observed) = (:workspace, :observer, :observed)"
-        scores = ranking.best(self.db, "conclusions", wanted, condition, self.values(**scope._asdict()), limit, False)
+        within = "(workspace, observer, observed) = (:workspace, :observer, :observed)"
+        scores = ranking.best(self.db, "conclusions", wanted, limit, self.values(**scope._asdict()), within)
         rows = self.rows(f"SELECT {_COLUMNS}, n FROM conclusions WHERE n IN {LISTED}", listed=scores)
         rows.sort(key=lambda row: (scores[row[-1]], row[-1]), reverse=True)
         return [Conclusion._make(row[:-1]) for row in rows[:limit]]

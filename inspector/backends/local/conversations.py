@@ -16,6 +16,7 @@ _RERANKED = 100
 _PAGE = 1_000
 _SELECT = "SELECT id, session, peer, content, at || 'Z', metadata, n FROM messages"
 _IN_SESSION = "WHERE workspace = :workspace AND session = :session"
+_MEMBER = "session IN (SELECT session FROM members WHERE workspace = :workspace AND peer = :{viewer})"
 _SEEN_BY = """EXISTS (
     SELECT 1 FROM members WHERE (workspace, session, peer) = (:workspace, row.session, :{viewer}) AND (
         first_message <= row.n
@@ -70,14 +71,13 @@ class Conversations(Tables):
         """Among the messages that all the viewers saw."""
         wanted = terms(query)
         seats = {f"viewer{number}": name for number, name in enumerate(viewers)}
-        conditions = ["workspace = :workspace", "(:session IS NULL OR session = :session)"]
-        conditions += [_SEEN_BY.format(viewer=seat) for seat in seats]
+        within = "workspace = :workspace" if session is None else "workspace = :workspace AND session = :session"
+        within = " AND ".join([within, *(_MEMBER.format(viewer=seat) for seat in seats)])
+        check = " AND ".join(["true", *(_SEEN_BY.format(viewer=seat) for seat in seats)])
         values = self.values(session=session, **seats)
         # Someone who looks up one word expects to see it in every hit.
         context = len(wanted) > 1 and len(query.split()) > 1
-        scores = ranking.best(
-            self.db, "messages", wanted, " AND ".join(conditions), values, max(limit, _RERANKED), context
-        )
+        scores = ranking.best(self.db, "messages", wanted, max(limit, _RERANKED), values, within, check, context)
 
         def rank(row: Any) -> tuple[float, int]:
             named = not name_words(row[2]).isdisjoint(wanted)

@@ -15,14 +15,32 @@ type Table = Literal["messages", "conclusions"]
 CANDIDATES = 3_000  # rows scored; the newest, if one term alone has more
 POSTINGS = 100_000  # index entries read to score them
 PREVIOUS_WEIGHT = 0.4  # a reply often leaves its subject to the message before it
+_FEW = 20_000
 _SAMPLE = 200
 
 
 def best(
-    db: Database, table: Table, terms: list[str], condition: str, values: dict[str, object], limit: int, context: bool
+    db: Database,
+    table: Table,
+    terms: list[str],
+    limit: int,
+    values: dict[str, object],
+    within: str,
+    check: str = "true",
+    context: bool = False,
 ) -> dict[int, float]:
-    """The score of at most `limit` rows that meet `condition`, by `n`. With `context`, the previous message counts."""
+    """The scores of the best rows, by `n`: at least `limit`, if that many match.
+
+    `within` is a condition that an index answers, and `check` a dearer one on `row`; `values` fills in both.
+    With `context`, a message also matches by the one before it.
+    """
     index, column = f"{table}_words", "" if context else "own: "
+    eligible = f"SELECT n FROM {table} WHERE {within}"
+    count, oldest, newest = db.rows(f"SELECT count(*), min(n), max(n) FROM ({eligible} LIMIT {_FEW})", values)[0]
+    if not count:
+        return {}
+    if count < _FEW:  # a corner of a large store: looking up each match, only to drop it, would take most of the time
+        within = f"{index}.rowid BETWEEN {oldest} AND {newest} AND +{index}.rowid IN ({eligible})"
     frequency = {term: _frequency(db, table, term) for term in terms}
     left = sorted(filter(frequency.get, terms), key=frequency.__getitem__)
 
@@ -35,7 +53,8 @@ def best(
         found = db.rows(
             f"""WITH candidates AS MATERIALIZED (
                     SELECT n FROM {index} CROSS JOIN {table} AS row ON n = {index}.rowid
-                    WHERE {index} MATCH :choosing AND {condition} ORDER BY {index}.rowid DESC LIMIT :candidates
+                    WHERE {index} MATCH :choosing AND {within} AND {check}
+                    ORDER BY {index}.rowid DESC LIMIT :candidates
                 )
                 SELECT rowid, -bm25({index}, 1, {PREVIOUS_WEIGHT}) AS score FROM {index}
                 WHERE {index} MATCH :scoring AND rowid >= (SELECT coalesce(min(n), 1 << 62) FROM candidates)
