@@ -46,14 +46,15 @@ def dumps(value: object) -> str:
 
 
 def read_line(data: Json) -> Line:
-    return Line(**data | {"kind": Kind(data["kind"]), "omission": data["omission"] and Omission(data["omission"])})
+    omission = Omission(data["omission"]) if data["omission"] else None
+    return Line(**data)._replace(kind=Kind(data["kind"]), omission=omission)
 
 
 def read_turn(data: Json) -> Turn:
     def told(name: str) -> Json:
         return {**data[name], "outcome": Outcome(data[name]["outcome"])}
 
-    parts = {
+    parts: Json = {
         "base": Layer(**told("base")),
         "dialectic": Layer(**told("dialectic")),
         "call": data["call"] and Call(**told("call")),

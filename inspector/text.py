@@ -47,6 +47,14 @@ def tokens(text: str) -> int:
     return -(-plain // 4) + max(other, -(-other_bytes * 2 // 5))
 
 
+def clamp_tokens(text: str, most: int) -> str:
+    """At most `most` tokens, cut at a word where there is one."""
+    short = clamp(text, 4 * most)
+    while (estimate := tokens(short)) > most:
+        short = clamp(text, min(len(short) - 1, len(short) * most // estimate))
+    return short
+
+
 def digest(text: str) -> str:
     """Equal for texts that differ only in letter case, spacing or a final full stop."""
     plain = one_line(text).casefold().rstrip(".。")

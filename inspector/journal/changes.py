@@ -80,7 +80,8 @@ class Changes:
                 (*place, actor, action, Status.RUNNING, stamp(), undoes, os.getpid()),
             )
             connection.executemany(
-                "INSERT INTO steps (change, restores, twin, old_id, stage, new_id, record) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO steps (change, restores, twin, old_id, stage, new_id, record)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
                 ((change, s.restores, s.twin, getattr(s.old, "id", None), *_progress(s)) for s in steps),
             )
         return int(change)

@@ -64,7 +64,7 @@ class Outbox:
         self._db.run("UPDATE outbox SET due = 0 WHERE conversation = ? AND tries = 0", (conversation,))
 
     def hurry(self) -> None:
-        """End every back-off. Doubts stay."""
+        """End every back-off, as when the user asks for another try. Doubts stay."""
         self._db.run("UPDATE outbox SET due = 0 WHERE tries > 0")
 
     def lanes(self) -> dict[Lane, float]:

@@ -45,7 +45,7 @@ class Turns:
         self._db = db
 
     def save(self, turn: Turn, origin: str | None = None) -> None:
-        """Add the turn and set its `id`, or replace the one with that `id` or `origin` (a stock record's own key)."""
+        """Add the turn and set its `id`, or replace the one with that `id` or `origin` (the writer's key for it)."""
         at = seconds(turn.created_at)
         outcomes = f" {' '.join(part.outcome for part in (turn.base, turn.dialectic, turn.call) if part)} "
         columns = (at, turn.host, turn.session, turn.conversation, turn.workspace, outcomes, dumps(turn))
@@ -71,10 +71,15 @@ class Turns:
     def get(self, ids: Collection[int]) -> list[Turn]:
         """Those that still exist, in the order asked."""
         rows = self._db.rows(
-            "SELECT turns.id, record FROM json_each(?) AS asked JOIN turns ON turns.id = asked.value ORDER BY asked.key",
+            "SELECT turns.id, record FROM json_each(?) AS asked JOIN turns ON turns.id = asked.value"
+            " ORDER BY asked.key",
             (dumps(ids),),
         )
         return [read_turn(json.loads(record) | {"id": number}) for number, record in rows]
+
+    def find(self, origin: str) -> Turn | None:
+        number = self._db.value("SELECT id FROM turns WHERE origin = ?", (origin,))
+        return next(iter(self.get([number])), None)
 
     def each(self, which: TurnFilter = ALL, limit: int | None = None) -> Iterator[Turn]:
         for ids in batched(self.ids(which, limit), 500, strict=False):

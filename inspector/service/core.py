@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from inspector.config.settings import Config, Identity
+from inspector.config.settings import Config, Identity, Settings
 from inspector.errors import Invalid, NotFound, ReadOnly
 from inspector.journal import Journal
 from inspector.model import (
@@ -16,6 +16,7 @@ from inspector.model import (
     Hits,
     Level,
     Message,
+    Observing,
     Peer,
     Place,
     Queue,
@@ -28,6 +29,7 @@ lazy from inspector.backends.honcho import HonchoBackend
 lazy from inspector.backends.local import LocalBackend
 lazy from inspector.backends.protocol import Backend
 lazy from inspector.config.identity import identify
+lazy from inspector.redact import redact
 lazy from inspector.service.parallel import side_by_side
 
 EVERYTHING = Where()
@@ -69,7 +71,9 @@ class Service:
 
     def at(self, workspace: str) -> Service:
         """Another workspace of the same server."""
-        settings = replace(self.config.settings, workspace=workspace)
+        return self.under(replace(self.config.settings, workspace=workspace))
+
+    def under(self, settings: Settings) -> Service:
         return Service(replace(self.config, settings=settings), self.actor, self.journal)
 
     @cached_property
@@ -91,6 +95,10 @@ class Service:
     def check_writable(self) -> None:
         if self.config.request.read_only:
             raise ReadOnly("Nothing was changed: this is read-only mode. Start without --read-only to make changes.")
+
+    def redacted(self, text: str) -> str:
+        """Text that is fit to send or record: without secrets, by our patterns and the user's."""
+        return redact(storable(text), self.config.settings.redact_patterns)
 
     def identity(self, conversation: str = "", **hints: str | None) -> Identity:
         """Who the followed agent takes the user and itself to be. `hints` are those of `identify`."""
@@ -244,6 +252,29 @@ class Service:
             raise Invalid(f"The question has {len(question):,} characters. Shorten it to {MAX_QUESTION_CHARS:,}.")
         self.check_peers(*scope)
         return self.backend.ask(scope, storable(question), level)
+
+    def recall(self, scope: Scope, query: str, limit: int) -> list[Conclusion]:
+        """For an agent's turn: one request, and a peer that does not exist yet is no error."""
+        return self.backend.nearest(scope, query, limit, self.config.settings.recall_distance)
+
+    def summary(self, session: str) -> str:
+        return self.backend.summary(session)
+
+    def last_messages(self, session: str, limit: int) -> list[Message]:
+        return self.backend.last_messages(session, limit)
+
+    def has_spoken(self, peer: str) -> bool:
+        return self.backend.has_spoken(peer)
+
+    def members(self, identity: Identity) -> dict[str, Observing]:
+        """The peers of a conversation's session, with their observation flags."""
+        return {identity.ai: self.config.ai_observing, identity.user: self.config.user_observing}
+
+    def join(self, identity: Identity) -> None:
+        """Create a conversation's workspace, session and peers as needed."""
+        self.check_writable()
+        self.backend.join(identity.session, self.members(identity))
+        self._peers.update(self.members(identity))
 
     def queue(self) -> Queue:
         return self.backend.queue()

@@ -7,10 +7,10 @@ from inspector.errors import InspectorError
 from inspector.journal.changes import Change, Status, Step
 from inspector.journal.scrub import scrub
 from inspector.model import PURGED, Card, Conclusion, Message, Progress, Where, no_progress
-from inspector.redact import redact, secrets
+from inspector.redact import secrets
 from inspector.service import steps
 from inspector.service.core import Service
-from inspector.text import count, inert, one_line
+from inspector.text import count, digest, inert, one_line
 
 LOOK_FOR = 20  # texts to search for afterwards
 
@@ -49,12 +49,14 @@ def purge(service: Service, rows: Collection[Conclusion], progress: Progress = n
 def scrub_change(service: Service, number: int) -> None:
     journal = service.journal
     rows = [step.old for step in journal.changes.steps(number) if step.old]
-    extra = service.config.settings.redact_patterns
-    texts = {form for row in rows for form in (row.content, inert(redact(row.content, extra)), *_secrets(service, row))}
+    texts = {
+        form for row in rows for form in (row.content, inert(service.redacted(row.content)), *_secrets(service, row))
+    }
     # Until the scrub is through, the purge counts as unfinished.
     journal.changes.mark(number, Status.INTERRUPTED)
     service.backend.wipe()
-    scrub(journal.db, texts, [row.id for row in rows])
+    journal.notes("purged").update(dict.fromkeys(map(digest, texts), True))
+    scrub(journal.db, texts)
     journal.changes.mark(number, Status.DONE)
 
 

@@ -49,6 +49,14 @@ class Sender:
                 if letters := self._outbox.head(lane):
                     self._advance(lane, letters)
 
+    def send_unrecorded(self, lane: Lane, letters: Sequence[Letter]) -> None:
+        """One try, for messages that the journal could not take."""
+        backend = self._service_for(lane, letters[0]).backend
+        stored = backend.saved_keys(lane.session, [letter.key for letter in letters])
+        if missing := [letter for letter in letters if letter.key not in stored]:
+            backend.join(lane.session, letters[0].members)
+            _deliver(backend, lane, missing)
+
     def _advance(self, lane: Lane, letters: list[Letter]) -> None:
         first = letters[0]
         if first.tries and first.due > self._clock():
@@ -96,7 +104,7 @@ class Sender:
         if not outbox.claim(letters, began + LOOK_AGAIN, began + service.config.settings.timeout + DOUBT):
             return
         try:
-            deliver(service.backend, lane, letters)
+            _deliver(service.backend, lane, letters)
         except Invalid as error:
             if len(letters) == 1:
                 outbox.set_aside(letters, str(error))
@@ -129,7 +137,6 @@ class Sender:
         return Service(config, journal=self._service.journal).at(lane.workspace)
 
 
-def deliver(backend: Backend, lane: Lane, letters: Sequence[Letter]) -> None:
-    """One request, with no record of it."""
+def _deliver(backend: Backend, lane: Lane, letters: Sequence[Letter]) -> None:
     messages = [each.message._replace(metadata=(each.message.metadata or {}) | {KEY: each.key}) for each in letters]
     backend.add_messages(lane.session, messages, letters[0].derive)

@@ -1,0 +1,79 @@
+"""One conversation's state and turns in the journal, held in memory for as long as the journal fails."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+
+from inspector.errors import InspectorError
+from inspector.journal import Journal
+from inspector.model import Turn
+from inspector.provider.policy.state import State, read_state
+
+STATES = "conversation"  # the topic of the notes
+
+
+class Ledger:
+    """With `dry`, it reads the journal once and never writes it."""
+
+    def __init__(self, journal: Journal, key: str, dry: bool = False) -> None:
+        self.state = State()
+        self.trouble = ""  # why the journal can't be written, while it can't
+        self._journal = journal
+        self._states = journal.notes(STATES)
+        self._key = key
+        self._dry = dry
+        self._ahead = False  # of the journal
+        self._unsaved: dict[str, Turn] = {}
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def open(self) -> Iterator[None]:
+        """Change `state` and record turns in here, alone among all threads and processes."""
+        with self._lock, ExitStack() as transaction:
+            trouble = ""
+            try:
+                if not self._dry:
+                    transaction.enter_context(self._journal.db.write())
+            except InspectorError as error:
+                trouble = str(error)
+            before = self.peek()
+            yield
+            ahead, self._ahead = self._ahead, True
+            if not trouble and not self._dry:
+                try:
+                    with transaction.pop_all():
+                        if ahead or self.state is not before:
+                            self._states.set(self._key, self.state)
+                        for origin, turn in self._unsaved.items():
+                            self._journal.turns.save(replace(turn, id=0), origin)
+                except InspectorError as error:
+                    trouble = str(error)
+                else:
+                    self._ahead, self._unsaved = False, {}
+            self.trouble = trouble
+
+    def peek(self) -> State:
+        with self._lock, suppress(InspectorError):
+            if not self._ahead and (saved := self._states.get(self._key)):
+                self.state = read_state(saved)
+        return self.state
+
+    def record(self, turn: Turn) -> None:
+        self._unsaved[self._origin(turn.turn)] = turn
+
+    def amend(self, number: int, change: Callable[[Turn], None]) -> None:
+        """Add what was learned later to a turn's record."""
+        if turn := self.find(number):
+            change(turn)
+            self.record(turn)
+
+    def find(self, number: int) -> Turn | None:
+        origin = self._origin(number)
+        with suppress(InspectorError):
+            return self._unsaved.get(origin) or self._journal.turns.find(origin)
+        return None
+
+    def _origin(self, number: int) -> str:
+        # Each epoch has a turn 0 of its own.
+        return f"{self._key} {self.state.born} {number or f'0.{self.state.epoch}'}"
