@@ -72,7 +72,7 @@ class Database:
         except OSError as error:
             raise Unavailable(f"Can't create the {self._name} {self.path}: {error.strerror}.") from error
         connection = sqlite3.connect(
-            self.path, self.wait, autocommit=True, check_same_thread=False, factory=_Connection
+            self.path, timeout=self.wait, autocommit=True, check_same_thread=False, factory=_Connection
         )
         if self._version(connection) < len(self._migrations):
             self._use_wal(connection)

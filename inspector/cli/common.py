@@ -138,7 +138,7 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """Cells lined up, on one line a row; the last column runs free."""
     widths = [max(map(len, column)) for column in list(zip(*rows, strict=True))[:-1]]
     for *cells, last in rows:
-        yield visible(" ".join("  ".join([*map(str.ljust, cells, widths), last]).splitlines())).rstrip()
+        yield visible(" ".join("  ".join([*map(str.ljust, cells, widths, strict=True), last]).splitlines())).rstrip()
 
 
 @contextmanager
