@@ -27,8 +27,8 @@ def export(service: Service, path: Path, progress: Progress = no_progress) -> Co
             counts = spool.counts()
             header = {"type": "export", "version": VERSION, "workspace": service.place.workspace}
             with replacing(path) as file:
-                file.write(as_line(header | {"counts": counts._asdict()}))
-                file.writelines(spool.lines())
+                file.buffer.write(as_line(header | {"counts": counts._asdict()}).encode())
+                file.buffer.writelines(map(str.encode, spool.lines()))
         path.chmod(0o600)
     except OSError as error:
         raise Unavailable(f"Can't write {path}: {error.strerror}. Check the folder and its free space.") from error
