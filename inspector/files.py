@@ -15,7 +15,7 @@ def replacing(path: Path) -> Iterator[TextIO]:
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(
-        "w", newline="", dir=path.parent, prefix=f".{path.name}.", delete_on_close=False
+        "w", encoding="utf-8", newline="", dir=path.parent, prefix=f".{path.name}.", delete_on_close=False
     ) as draft:
         yield draft.file  # type: ignore[misc]
         draft.flush()

@@ -12,6 +12,7 @@ type Progress = Callable[[int, int], None]  # done, total
 
 LEVELS: tuple[Level, ...] = ("minimal", "low", "medium", "high", "max")
 CONCLUSION_LEVELS = ("explicit", "deductive", "inductive", "contradiction")
+REVIEWS = ("duplicates", "similar", "contradictions", "noise", "secrets", "returned", "orphans", "peers")
 PURGED = "[purged]"  # stands in our records where a purged text stood
 
 # Honcho's limits. The local store keeps to them too, so that whatever it holds can move to a server.

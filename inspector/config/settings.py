@@ -91,6 +91,8 @@ class Settings:
     first_turn_dialectic_wait: Seconds = 0
     query_rewrite: bool = False
 
+    embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    entailment_model: str = "cross-encoder/nli-deberta-v3-small"
     keep_turns: Positive = 200_000
     theme: str = "textual-dark"
     keys: dict[str, str] = field(default_factory=dict)

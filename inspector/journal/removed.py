@@ -1,6 +1,5 @@
 """Hashes of what was deleted or corrected, to know it if Honcho derives it again."""
 
-import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ class Statement(NamedTuple):
 class Removal(NamedTuple):
     id: str | None
     change: int
-    at: float
+    newest: str | None  # the date of the server's newest conclusion at the time
 
 
 def statements(record: Conclusion | Card) -> list[Statement]:
@@ -33,9 +32,8 @@ class Removed:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, place: Place, change: int, records: Iterable[Conclusion | Card]) -> None:
-        now = time.time()
-        rows = [(*place, *said, getattr(r, "id", None), change, now) for r in records for said in statements(r)]
+    def add(self, place: Place, change: int, newest: str | None, records: Iterable[Conclusion | Card]) -> None:
+        rows = [(*place, *said, getattr(r, "id", None), change, newest) for r in records for said in statements(r)]
         with self._db.write() as connection:
             connection.executemany("INSERT OR REPLACE INTO removed VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
@@ -51,7 +49,7 @@ class Removed:
 
     def among(self, place: Place, digests: Iterable[str]) -> dict[Statement, Removal]:
         rows = self._db.rows(
-            "SELECT digest, observer, observed, kind, id, change, at FROM removed"
+            "SELECT digest, observer, observed, kind, id, change, newest FROM removed"
             " WHERE server = ? AND workspace = ? AND digest IN (SELECT value FROM json_each(?))",
             (*place, dumps(digests)),
         )

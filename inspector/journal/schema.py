@@ -69,7 +69,7 @@ MIGRATIONS = (
         kind TEXT NOT NULL,
         id TEXT,
         change INTEGER NOT NULL,
-        at REAL NOT NULL,
+        newest TEXT,
         PRIMARY KEY (server, workspace, digest, observer, observed, kind)
     ) WITHOUT ROWID;
 

@@ -67,7 +67,7 @@ class Sources:
             rows = self.redacted(self._service.ask(self._identity.scope, question, level)).strip().splitlines()
             # The local store's evidence includes messages, which recall has covered.
             rows = [row for row in rows if self._service.derives or not row.startswith("- [")]
-            return "\n".join(map(inert, rows)) if self._service.derives or len(rows) > 1 else ""
+            return "" if all(row.endswith(":") for row in rows) else "\n".join(map(inert, rows))
         return ""
 
     def sequence(self) -> int:

@@ -153,10 +153,12 @@ class Service:
     def scopes(self) -> dict[Scope, int]:
         return self.backend.scopes()
 
-    def sessions(self, peer: str | None = None, *, members: bool = True) -> list[Session]:
+    def sessions(
+        self, peer: str | None = None, *, members: bool = True, only: Collection[str] | None = None
+    ) -> list[Session]:
         """Without `members`, no session has its `peers`, which saves a request for each."""
         self.check_peers(peer)
-        sessions = self.backend.sessions(peer)
+        sessions = self.backend.sessions(peer, only)
         if not members:
             return sessions
         lists = side_by_side(self.backend.members, [session.id for session in sessions], self.derives)

@@ -21,6 +21,6 @@ def verdicts(
         elif removal := removals.get(each[0]):
             if record.id == removal.id:
                 found[record.id] = Omission.CHANGED, removal
-            elif seconds(record.created_at) > removal.at:
+            elif not removal.newest or seconds(record.created_at) > seconds(removal.newest):
                 found[record.id] = Omission.RETURNED, removal
     return found

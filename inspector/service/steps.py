@@ -42,6 +42,8 @@ def run(service: Service, number: int, progress: Progress = no_progress) -> Chan
     steps = changes.steps(number)
     left = [step for step in steps if step.stage is not Stage.DONE]
     try:
+        if service.derives and current(service, number).newest is None:
+            changes.mark_newest(number, next((row.created_at for row in service.conclusions(limit=1)), ""))
         done = len(steps) - len(left)
         for batch in batched(left, BATCH if service.derives else LOCAL_BATCH, strict=False):
             progress(done, len(steps))
@@ -84,8 +86,6 @@ def _create(service: Service, number: int, steps: list[Step[Conclusion]]) -> Non
     if not steps:
         return
     changes = service.journal.changes
-    if current(service, number).newest is None:
-        changes.mark_newest(number, next((row.created_at for row in service.conclusions(limit=1)), ""))
     changes.advance(steps, Stage.CREATING)
     # Honcho's deriver can overwrite a row that has a session.
     rows = [step.new._replace(session=None) if service.derives else step.new for step in steps if step.new]
@@ -109,8 +109,9 @@ def _close(service: Service, number: int, steps: Sequence[Step[Any]]) -> None:
     with journal.db.write():
         journal.changes.advance(steps, Stage.DONE)
         # To take back an add, or to move a line, is not to call it wrong.
-        if current(service, number).action not in ("move", "undo"):
-            journal.removed.add(service.place, number, [step.old for step in steps if step.old and not step.twin])
+        if (change := current(service, number)).action not in ("move", "undo"):
+            wrong = [step.old for step in steps if step.old and not step.twin]
+            journal.removed.add(service.place, number, change.newest, wrong)
         journal.removed.forgive(service.place, [step.new for step in steps if step.new])
 
 
