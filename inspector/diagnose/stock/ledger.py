@@ -69,9 +69,10 @@ class Ledger:
         """Hermes can note one turn in two places, with nothing in common but its time and its text."""
         other = STATE_DB if turn.source == LOG else LOG
         near = self._turns(
-            "at BETWEEN ? AND ? AND host = 'hermes' AND (conversation = '') = ? AND +origin NOT NULL"
+            f"conversation {'=' if other == LOG else '!='} '' AND at BETWEEN ? AND ? AND host = 'hermes'"
+            " AND +origin NOT NULL"
             " AND NOT EXISTS (SELECT 1 FROM notes WHERE topic = ? AND key = origin)",
-            *(at - QUEUED, at + QUEUED, other == LOG, PAIRED),
+            *(at - QUEUED, at + QUEUED, PAIRED),
         )
 
         def distance(twin: Turn) -> tuple[bool, float]:

@@ -13,7 +13,7 @@ from inspector.text import clamp, digest, storable, tokens
 
 STATE_DB, LOG, TRANSCRIPT = "state.db", "injection.log", "transcript"
 MAX_INJECTED_CHARS = 500_000
-SPAN = 8  # a conclusion may stand in a block as so many lines
+SPAN = 4  # a conclusion may stand in a block as so many lines
 
 type Purged = Callable[[Collection[str]], Collection[str]]  # those of some digests that were purged
 
@@ -46,8 +46,8 @@ class Sighting:
         def clean(text: str, chars: int) -> str:
             # Cut last, or the start of a secret could stay behind.
             text = storable(text[: chars + 10_000])
-            text = redact(_blank(text, purged) if purged else text, setting.patterns)
-            return clamp(_blank(text, purged) if purged else text, chars)
+            text = _blank(text, purged) if purged else text
+            return clamp(redact(text, setting.patterns), chars)
 
         injected = clean(self.injected, MAX_INJECTED_CHARS)
         lines = [Line(piece.kind, None, piece.text) for piece in pieces(injected, self.bare)]
@@ -83,12 +83,8 @@ class Sighting:
 def _blank(text: str, purged: Purged) -> str:
     """Only hashes are left of what was purged, so try each line, and each run of lines that could be one text."""
     lines = [piece.text for piece in pieces(text)]
-    runs = {
-        digest(glue.join(run)): run
-        for start in range(len(lines))
-        for run in (lines[start : start + size] for size in range(1, SPAN + 1))
-        for glue in (" ", "; ")
-    }
-    for run in sorted((runs[found] for found in purged(runs)), key=len, reverse=True):
+    spans = {tuple(lines[start : start + size]) for start in range(len(lines)) for size in range(1, SPAN + 1)}
+    runs = {digest(joined): run for run in spans for joined in {" ".join(run), "; ".join(run)}}
+    for run in sorted((runs[found] for found in purged(list(runs))), key=len, reverse=True):
         text = re.sub(r"(?<!\w)" + r"[;\s]+".join(map(re.escape, run)) + r"(?!\w)", PURGED, text)
     return text

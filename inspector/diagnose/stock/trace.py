@@ -137,7 +137,7 @@ class Tracer:
             best = min(found, key=rank, default=_Match(line, 1))
             lines.append(best.line)
             index += best.size
-        if lines == turn.lines:
+        if lines == turn.lines or not (turn.workspace or _is_evidence(lines)):
             return turn
         place = self._service.place
         new = replace(turn, lines=lines, server=place.server, workspace=place.workspace)
@@ -171,6 +171,12 @@ class Tracer:
 
 def _untraced(line: Line) -> bool:
     return line.kind in {Kind.TEXT, Kind.CARD} and not line.observed and line.text != PURGED
+
+
+def _is_evidence(lines: list[Line]) -> bool:
+    """That a turn is of this workspace. A part of a card is not: a name stands on the card in every workspace."""
+    cards = [line for line in lines if line.kind is Kind.CARD]
+    return any(line.id for line in lines) or not any(map(_untraced, cards))
 
 
 def _span(lines: list[Line], index: int, text: str) -> int:
