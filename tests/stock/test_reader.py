@@ -27,7 +27,7 @@ def everything(journal):
 
 def served_by_us(journal, host, prompt, at):
     when = stamp(datetime.fromtimestamp(at, UTC))
-    journal.turns.save(Turn(host, "shop", 1, prompt, created_at=when, conversation="s1"))
+    journal.turns.save(Turn(host, "shop", 1, prompt, created_at=when, conversation="s1"), f"ours {host} {at}")
 
 
 def test_no_records_are_no_problem_and_nothing_is_created(home, reader):

@@ -35,7 +35,7 @@ class Ledger:
 
     def _put(self, sighting: Sighting, turn: Turn) -> None:
         origin = sighting.origin
-        saved = next(iter(self._turns("origin = ?", origin)), None)
+        saved = self._journal.turns.find(origin)
         if sighting.ours or self._provider_served(turn, sighting.at):
             if saved:
                 self._db.run("DELETE FROM told WHERE turn = ?", (saved.id,))
@@ -55,7 +55,7 @@ class Ledger:
         near = NEAR if turn.injected else QUEUED
         rows = self._db.rows(
             "SELECT record ->> 'prompt' FROM turns INDEXED BY turns_by_conversation"
-            " WHERE conversation = ? AND at BETWEEN ? AND ? AND origin IS NULL AND host = ?",
+            " WHERE conversation = ? AND at BETWEEN ? AND ? AND host = ? AND record ->> 'source' = 'provider'",
             (turn.conversation, at - near, at + near, turn.host),
         )
         prompt = one_line(turn.prompt)
@@ -70,9 +70,9 @@ class Ledger:
         other = STATE_DB if turn.source == LOG else LOG
         near = self._turns(
             f"conversation {'=' if other == LOG else '!='} '' AND at BETWEEN ? AND ? AND host = 'hermes'"
-            " AND +origin NOT NULL"
+            " AND record ->> 'source' = ?"
             " AND NOT EXISTS (SELECT 1 FROM notes WHERE topic = ? AND key = origin)",
-            *(at - QUEUED, at + QUEUED, PAIRED),
+            *(at - QUEUED, at + QUEUED, other, PAIRED),
         )
 
         def distance(twin: Turn) -> tuple[bool, float]:

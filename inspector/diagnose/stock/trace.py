@@ -25,7 +25,7 @@ SHORTEST_CUT = 20  # characters; less says too little about which conclusion it 
 class _Match(NamedTuple):
     line: Line
     size: int  # how many of the turn's lines it takes up
-    removed: float | None = None  # when, if it was
+    removed: bool = False
 
     @property
     def scope(self) -> Scope:
@@ -123,17 +123,16 @@ class Tracer:
         """The very same turn if nothing new is found."""
         about_ai = {piece.text for piece in pieces(turn.injected) if piece.about_ai}
         scopes = {flag: self._scopes(turn, flag) for flag in (False, True)}
-        at, lines, index = seconds(turn.created_at), [], 0
+        lines, index = [], 0
         while index < len(turn.lines):
             line = turn.lines[index]
             likely = scopes[line.text in about_ai]
 
             def rank(match: _Match, likely: list[Scope] = likely) -> tuple[object, ...]:
                 place = likely.index(match.scope) if match.scope in likely else len(likely)
-                return -match.size, place, match.removed is not None, match.line
+                return -match.size, place, match.removed, match.line
 
             found = self._matches(turn, index, likely) if _untraced(line) else []
-            found = [match for match in found if match.removed is None or match.removed >= at]
             best = min(found, key=rank, default=_Match(line, 1))
             lines.append(best.line)
             index += best.size
@@ -165,7 +164,7 @@ class Tracer:
                 found += [_Match(Line(kind, row.id, line.text, *row.scope), 1) for row in rows]
         for said, removal in self._removed.get(digest(line.text), ()) if self._removed else ():
             if said.kind == kind:
-                found.append(_Match(Line(kind, removal.id, line.text, said.observer, said.observed), 1, removal.at))
+                found.append(_Match(Line(kind, removal.id, line.text, said.observer, said.observed), 1, True))
         return found
 
 
