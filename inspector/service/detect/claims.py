@@ -18,7 +18,9 @@ FIGURE = "they give different figures or dates for the same thing"
 _YES, _NO = frozenset({"yes"}), frozenset({"no"})
 _BOUNDS = words("every daily weekly regularly often always named most twice once occasionally fluently well last")
 _CHOOSING = stems("prefer want use work run keep switch rent own live indent find") | {"be", "have"}
-_MADE_OF = stems("run build write host base locate deploy power store")
+_MADE_OF = stems("run build write host base locate deploy power store name")
+_KNOWING = words("know knows learned learnt")
+_WISHING = stems("prefer want")
 _MOVING = stems("move relocate switch migrate upgrade")
 _LASTING = stems("born marry graduate earn get receive complete major grow move relocate settle join come")
 _LABELS = stems("favorite name type color number address email timezone language title region nickname preferred")
@@ -57,16 +59,30 @@ def claims(statement: Statement) -> Iterator[Claim]:
 
 
 def _polarity(main: Clause, who: Hashable, never: bool) -> Iterator[Claim]:
-    core = [word for word in main.predicate if word.stem not in lexicon.LIGHT] or main.predicate[-1:]
+    said = main.predicate
+    if said[0].form in _KNOWING and len(said) > 1 and (said[1].form == "how" or said[1].link == "to"):
+        said = said[1:]
+    core = [word for word in said if word.stem not in lexicon.LIGHT] or said[-1:]
     what = senses(core)
     if main.denied:
         for past in (False, True) if never else (main.past,):
             yield Claim((who, what, past), _NO, DENIAL)
+        if main.ended and len(said) <= 2 and said[0].link != "to":
+            yield Claim((who, what), _NO, DENIAL)
         return
-    # "Drinks coffee every morning" also says "drinks coffee", but "drinks coffee liqueur" doesn't.
-    for stop in range(1, len(core) + 1):
-        if stop == len(core) or (stop < 5 and (core[stop].link not in ("", "'s") or core[stop].form in _BOUNDS)):
-            yield Claim((who, what[:stop], main.past), _YES, DENIAL)
+    # "Drinks black coffee every morning" also says "drinks coffee", but "drinks coffee liqueur" doesn't.
+    verbs = int(core[0] is said[0] and main.verb not in ("be", "have"))
+    stops = [at for at, word in enumerate(core[1:5], 1) if word.link not in ("", "'s") or word.form in _BOUNDS]
+    stops.append(len(core))
+    parts = {what[:stop] for stop in stops}
+    if verbs + 1 < stops[0] <= verbs + 3 and not core[stops[0] - 1].link:
+        parts.add((*what[:verbs], what[stops[0] - 1]))
+    for part in parts:
+        yield Claim((who, part, main.past), _YES, DENIAL)
+    if (
+        verbs and main.verb in lexicon.KEEPING and not main.past and len(core) > 1
+    ):  # "left the band" ends "plays in a band"
+        yield Claim((who, what[1 : next(stop for stop in stops if stop > 1)]), _YES, DENIAL)
 
 
 def figures(main: Clause) -> list[int]:
@@ -157,8 +173,10 @@ def _attributes(main: Clause, who: tuple[str, ...]) -> Iterator[Claim]:
     value = main.predicate[made:]
     if not (main.owned and value and (made or main.verb == "be")) or len(value) > 4 or is_figure(value[0]):
         return
-    coded = value[0].name or not value[0].form.isalpha() or value[0].form in lexicon.CHOICES and made
-    if (coded or not _LABELS.isdisjoint(who)) and all(word.link in ("", "of") for word in value[1:]):
+    coded = value[0].name or not value[0].form.isalpha() or (value[0].form in lexicon.CHOICES and made)
+    if (coded or not _LABELS.isdisjoint((*who, main.predicate[0].stem))) and all(
+        word.link in ("", "of") for word in value[1:]
+    ):
         region = value[0].form in lexicon.REGIONS
         slot = (who, main.predicate[0].stem if made else "", value[0].link, region)
         yield Claim(slot, frozenset(word.stem for word in value), "they give one thing two different values")
@@ -167,23 +185,28 @@ def _attributes(main: Clause, who: tuple[str, ...]) -> Iterator[Claim]:
 def _choices(main: Clause, who: tuple[str, ...]) -> Iterator[Claim]:
     """Such as "prefers dark mode", "is single" and "uses vim"."""
     said = main.predicate
-    for index, word in enumerate(said):
+    for word in said:
         for what, choice in lexicon.CHOICES.get(word.form, ()):
             # One can have a red scarf and a blue one, and like both.
             chosen = main.verb in _CHOOSING or (main.verb == LIKE and what in lexicon.STYLES)
             if chosen and (main.verb != "have" or said[-1].form in ("hair", "eyes") or what == "phone"):
-                rest = frozenset(senses((*said[:index], *said[index + 1 :]))) - _CHOOSING - {LIKE}
+                others = [each for each in said if each is not word and not each.form.endswith(("ly", "very"))]
+                rest = frozenset(senses(others)) - _CHOOSING - {LIKE}
                 yield Claim((who, rest, what), frozenset({choice}), f"they name a different {what}")
 
 
 def _preferences(main: Clause, who: tuple[str, ...]) -> Iterator[Claim]:
     """Such as "prefers tea to coffee" and "prefers Go for scripts"."""
-    if main.verb != stem("prefer"):
+    if main.verb not in _WISHING:
         return
     rest = [word for word in main.predicate[1:] if word.form != "than"]
     for cut, word in enumerate(rest[1:], 1):
         sides = " ".join(senses(rest[:cut])), " ".join(senses(rest[cut:]))
-        if word.link in ("to", "than"):
+        if word.link == "in" and word.name and word is rest[-1] and rest[0].link != "to":
+            yield _one((who, sides[0]), "preference", [word])
+        elif main.verb != stem("prefer"):
+            continue
+        elif word.link in ("to", "than"):
             yield Claim((who, frozenset(sides)), frozenset(sides[:1]), "they prefer opposite things")
         elif word.link in ("for", "as") and cut == 1:
             yield _one((who, sides[1]), "preference", rest[:1])

@@ -10,6 +10,7 @@ from inspector.service.detect.reading import SELF, Statement, Word
 
 LIKE = stem("like")
 _HEDGES = words("if unless or might maybe could would sometimes but because whether")
+_COUNTS = WEEKDAYS | {"once", "twice"}
 _MODALS = NEGATIONS | {"will", "can", "must"}
 _DENYING = frozenset(map(stem, NEGATIONS)) | lexicon.AVOIDS | lexicon.DISLIKES
 
@@ -20,6 +21,7 @@ class Clause(NamedTuple):
     verb: str  # "be", "have", or the stem of the main verb
     past: bool
     denied: bool
+    ended: bool  # it once held
     hedged: bool
 
     @property
@@ -34,7 +36,7 @@ def senses(said: Sequence[Word]) -> tuple[str, ...]:
 
 
 def is_figure(word: Word) -> bool:
-    return word.form.lstrip("-")[:1].isdigit() or word.form in WEEKDAYS or (word.name and word.form in MONTHS)
+    return word.form[0] in "-0123456789" or word.form in _COUNTS or (word.name and word.form in MONTHS)
 
 
 def clause(statement: Statement) -> Clause | None:
@@ -67,7 +69,7 @@ def clause(statement: Statement) -> Clause | None:
         verb = "have" if first.auxiliary in HAVE and not participle else SYNONYMS.get(head.stem, head.stem)
     past = first.auxiliary in ("was", "were", "had", "did") or (participle and first.auxiliary not in BE)
     hedged = not _HEDGES.isdisjoint(statement.tokens) or (first.form == "may" and not first.name)
-    return Clause(said[:at], predicate, verb, past and not ended, denials % 2 == 1, hedged)
+    return Clause(said[:at], predicate, verb, past and not ended, denials % 2 == 1, ended, hedged)
 
 
 def _ends(predicate: Sequence[Word]) -> bool:

@@ -9,12 +9,14 @@ from inspector.service.detect.claims import FIGURE, agree, claims, figures
 from inspector.service.detect.clauses import clause, is_figure, senses
 from inspector.service.detect.findings import Copies, Finding, Meter, age, by_scope, finding
 from inspector.service.detect.judge import Judge, Verdict
+from inspector.service.detect.lexicon import STATES
 from inspector.service.detect.noise import passing
 from inspector.service.detect.reading import Reader
 
 SERIES = 6  # with more figures than this in one slot, they are a log of readings
 NEAR = 0.55
 PLAIN = 10  # content words; the model finds opposition in any two long statements
+_JOINS = {"and", "who", "that", "which", "where"}
 
 
 def contradictions(
@@ -53,8 +55,9 @@ def _by_rules(scope: Scope, copies: Copies, meter: Meter) -> Iterator[tuple[str,
     reader = Reader(scope.observed, copies)
     slots: dict[int, list[tuple[str, frozenset[str], str]]] = defaultdict(list)
     for text in meter.each(copies):
-        if not passing(reader.plain(text)[0]):
-            for slot, value, why in claims(reader.read(text)):
+        statement = reader.read(text)
+        if not passing(statement.plain):
+            for slot, value, why in claims(statement):
                 slots[hash(slot)].append((text, value, why))
     for filled in meter.each(slots.values(), step=0):
         if len(filled) > 1 and (values := len({value for _, value, _ in filled})) > 1:
@@ -74,6 +77,8 @@ def _may_conflict(pair: Candidate) -> bool:
     a, b = map(clause, pair.statements)
     if not a or not b or a.hedged or b.hedged or max(len(each.words) for each in pair.statements) > PLAIN:
         return False
+    if any(len(each.words) > 5 and not _JOINS.isdisjoint(each.tokens) for each in pair.statements):
+        return False
     said_a, said_b = (set(senses(each.words)) for each in pair.statements)
     if not (said_a.issuperset(senses(b.subject)) or said_b.issuperset(senses(a.subject))) or (a.denied and b.denied):
         return False
@@ -92,4 +97,6 @@ def _may_conflict(pair: Candidate) -> bool:
         return len(shared) > 1 and not parallel and (a.owned or b.owned or not only_a or not only_b)
     if a.past or b.past or "be" not in (a.verb, b.verb):
         return False
-    return a.verb != b.verb or (a.predicate[0] in only_a and b.predicate[0] in only_b) or a.owned
+    if a.verb != b.verb:  # "is vegan" rules out a deed; "is a fan" doesn't
+        return any(main.verb == "be" and not STATES.isdisjoint(word.form for word in main.predicate) for main in (a, b))
+    return max(len(a.predicate), len(b.predicate)) <= 3 and a.predicate[0] in only_a and b.predicate[0] in only_b

@@ -6,6 +6,7 @@ and the work is linear. What is left to check is that the grammar gives those wo
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from inspector.model import Conclusion, Progress, no_progress
 from inspector.service.detect.english import MONTHS, american, is_past, words
@@ -36,10 +37,11 @@ def duplicates(rows: Sequence[Conclusion], progress: Progress = no_progress) -> 
                     yield finding("duplicates", members, reason, members[0].id)
 
 
-def wording(text: str, statement: Statement, copies: Copies) -> tuple[bool, bool, bool, float]:
-    """Sorts the best first: said directly, about the peer by name, as a whole sentence, and known for longest."""
+def wording(text: str, statement: Statement, copies: Copies) -> tuple[bool, bool, bool, bool, float]:
+    """Sorts the best first: said directly, naming the peer, a whole sentence, peer first, and oldest."""
     nameless = text.lower().startswith(("user", "the user"))
-    return statement.reported, nameless, not (text[:1].isupper() and text.endswith(".")), min(map(age, copies[text]))
+    fragment = not (text[:1].isupper() and text.endswith("."))
+    return statement.reported, nameless, fragment, statement.stems[:1] != [SELF], min(map(age, copies[text]))
 
 
 def _content(statement: Statement) -> tuple[str, ...]:
@@ -51,12 +53,17 @@ def _groups(texts: list[str], reader: Reader, copies: Copies, meter: Meter) -> l
     read = {text: reader.read(text) for text in meter.each(texts, step=0)}
     groups: list[list[str]] = []
     verbatim: dict[tuple[str, ...], list[str]] = {}
+    in_order: dict[tuple[str, ...], list[list[str]]] = defaultdict(list)
     for text in meter.each(sorted(texts, key=lambda text: wording(text, read[text], copies)), step=0):
         statement = read[text]
-        near = (group for group in groups[-LEADERS:] if same_statement(read[group[0]], statement))
+        alike = in_order[tuple(statement.stems)]
+        # Where the same words come in many orders, the order is what the statements say.
+        leaders = groups if len(groups) <= LEADERS else alike[:LEADERS]
+        near = (group for group in leaders if same_statement(read[group[0]], statement))
         if not (group := verbatim.get(statement.tokens) or next(near, None)):
             groups.append(group := [])
-            verbatim[statement.tokens] = group
+            alike.append(group)
+        verbatim[statement.tokens] = group
         group.append(text)
     return groups
 
@@ -88,6 +95,8 @@ def _genders(statement: Statement) -> set[bool]:
 
 def _same_word(x: Word, y: Word) -> bool:
     """Whether two words of one stem are forms of one word, unlike Jan and Jane, or "a cat" and "cats"."""
+    if x.form == y.form:
+        return True
     short, long = sorted((american(x.form), american(y.form)), key=len)
     if short == long:
         return True
@@ -142,7 +151,7 @@ def _content_of(word: Word) -> str:
 
 
 def _owners(statement: Sequence[Word]) -> set[str]:
-    return {owner.stem for owner, owned in zip(statement, statement[1:], strict=False) if owned.link == "'s"}
+    return {owner.stem for owner, owned in pairwise(statement) if owned.link == "'s"}
 
 
 def _opens_phrase(word: Word) -> bool:

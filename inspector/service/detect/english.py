@@ -18,7 +18,7 @@ HAVE = words("has have had having")
 DO = words("do does did")
 ARTICLES = words("a an the")
 PRONOUNS = words("she he they her his him their them its it herself himself themselves")
-FILLERS = words("currently presently really also actually now still that which who both indeed there very")
+FILLERS = words("currently presently really also actually now still that which who both indeed there")
 # A weak link comes and goes with the phrasing. A strong one is part of what is said.
 WEAK_LINKS = words("of to for with in on at by as about and from into per while when during")
 STRONG_LINKS = words("before after without than until since against over under near or but because if unless")

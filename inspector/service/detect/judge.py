@@ -57,7 +57,8 @@ class Judge:
         """Pairs of indexes whose cosine is at least `least`, each after its cosine, nearest first."""
         if len(texts) < 2:
             return []
-        vectors, pairs = None, {}
+        vectors = None
+        pairs: dict[tuple[int, int], float] = {}
         for start in range(0, len(texts), 128):
             progress(start, len(texts))
             part = [storable(text) for text in texts[start : start + 128]]

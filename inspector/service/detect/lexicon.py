@@ -14,17 +14,20 @@ AVOIDS = stems("avoid refuse lack")
 LIGHT = stems(
     "own use work subscription subscribe account membership member job any yet ever can able how get need all"
 )
+KEEPING = stems("play sing ride drive attend take rent keep wear run belong teach study serve pay live go lead")
 SYNONYMS = {
     stem(word): stem(head)
     for word, head in table("""
         like love enjoy adore fond fan hate dislike detest loathe despise, child kid, mom mother, dad father,
-        want wish, know learn, earn salary income, live reside, movie film, answer response reply, afraid scared fear, allergy allergic
+        want wish, earn salary income, live reside, movie film,
+        answer response reply, afraid scared fear, allergy allergic
     """).items()
 }
 # Words that place an event or an amount, and so come and go between two tellings of it.
 PLACING = stems("""
     reschedule schedule move postpone push set due plan depart leave take dose dosage place happen hold change update
-    raise get will old age about around approximately exactly total cost pay am pm year deadline extend end expire until
+    raise get will old age about around approximately exactly total cost pay am pm year time valid deadline
+    extend end expire until
 """)
 ONCE = stems("born graduate marry die found retire start join move emigrate")
 MANY = stems("friend colleague coworker neighbor cousin classmate teammate client hobby goal interest project skill")
@@ -59,6 +62,7 @@ _CHOICES = {
     "hours": "full, part",
     "state": "enabled, disabled",
     "visibility": "public, private",
+    "sex": "male, female",
     "life": "alive, dead deceased",
     "home": "apartment flat, house",
     "tenure": "rents renting, owns",
@@ -71,6 +75,9 @@ for _what, _groups in _CHOICES.items():
     for _word, _head in table(_groups).items():
         CHOICES.setdefault(_word, []).append((_what, _head))
 
+STATES = words(
+    "vegan vegetarian pescatarian unemployed retired single sober teetotal teetotaler only childless atheist"
+)
 STYLES = {"length", "tone", "theme", "indentation"}
 
 # A verb and the link after it, and what the name that follows tells.

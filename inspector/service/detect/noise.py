@@ -54,6 +54,9 @@ _PATTERNS = {
     "a passing state": [
         rf"(?P<verb>(?:is|was) {_NOW}(?:waiting (?:for|on)|looking at|checking|reading|viewing|running|rerunning"
         rf"|debugging|opening|scrolling through|reviewing|retrying|watching)) {_THING}",
+        rf"(?P<verb>(?:is|was) {_NOW}(?:waiting (?:for|on)|looking at|checking|viewing|rerunning|opening|retrying"
+        r"|inspecting|editing|testing)) (?:[\w./-]+ ){0,3}(?:\w+_|#)?\d+" + _END,
+        rf"(?P<verb>(?:is|was) {_NOW}(?:debugging|troubleshooting)) ",
         rf"(?P<verb>is) {_NOW}(?:online|offline|typing|idle|back|here|away|afk|waiting){_END}",
         r"(?P<verb>is|feels) (?:feeling )?(?:\w+ ){1,4}(?:right now|at this moment)" + _END,
     ],
@@ -66,7 +69,7 @@ _COMPILED = [
 # A standing wish, a habit or a second clause may be worth keeping, whatever the sentence starts with.
 _LASTING = re.compile(
     r"\b(?:always|never|every|usually|often|from now on|in future|prefers?|because|since|allerg\w+|who|but"
-    r"|and (?:is|has|was|\w+s|\w+ed) (?:an?|the|that|to|in|at|her|his|their))\b|;|\. \w",
+    r"|and (?:is|has|was|\w+s|\w+ed) (?:an?|the|that|to|in|at|her|his|their))\b|;|\. \w|, \w+ing\b",
     re.IGNORECASE,
 )
 _PERSONAL = re.compile(r"\b(?:her|his|their)\b|\0's")

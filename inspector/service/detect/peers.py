@@ -13,6 +13,7 @@ from inspector.text import WORD
 
 CROWD = 8  # what more peers than this have in common says nothing about any two of them
 _PLATFORMS = "telegram|tg|discord|slack|whatsapp|signal|matrix|sms|email|github|cli|web|api|user"
+_PLATFORMS += "|laptop|desktop|phone|mobile|work|home|old|new"
 _PLATFORM = re.compile(rf"^(?:{_PLATFORMS})[-_]+(?=.)|(?<=.)[-_]+(?:{_PLATFORMS})$", re.IGNORECASE)
 _MACHINE_MADE = re.compile(r"\d{4}|^user-default|^(?:user|default|owner)$", re.IGNORECASE)
 _NAME = r"(?P<name>[^\W\d_][\w'-]*(?: (?-i:[^\W\da-z_])[\w'-]*){0,2})"
@@ -38,13 +39,14 @@ def split_peers(
     for card in cards:
         if card.observed in people:
             names[card.observed] |= {found["name"].casefold() for line in card.lines if (found := _ON_CARD.match(line))}
+    full = {peer: _full_names(peer, known) for peer, known in names.items()}
     sessions: dict[str, set[str]] = defaultdict(set)
     for session, present in members.items():
         for peer in present:
             sessions[peer].add(session)
 
     def apart(a: str, b: str) -> bool:
-        return not sessions[a].isdisjoint(sessions[b]) or _differ(names[a], names[b])
+        return not sessions[a].isdisjoint(sessions[b]) or bool(full[a] and full[b] and full[a].isdisjoint(full[b]))
 
     groups = {peer: [peer] for peer in people}
     evidence: dict[str, set[str]] = defaultdict(set)
@@ -81,10 +83,11 @@ def _names(texts: Collection[str]) -> set[str]:
     return names - _NOBODY
 
 
-def _differ(a: set[str], b: set[str]) -> bool:
-    """Whether two peers' full names show that they are two people."""
-    full_a, full_b = ({name for name in names if " " in name} for names in (a, b))
-    return bool(full_a and full_b and full_a.isdisjoint(full_b))
+def _full_names(peer: str, names: set[str]) -> set[str]:
+    """What tells two people of one first name apart: a stated full name, or else an id such as "sam-okafor"."""
+    parts = re.split(r"[-_]", _PLATFORM.sub("", peer).casefold())
+    in_id = {" ".join(parts)} if len(parts) == 2 and parts[0] in names and parts[1][1:].isalpha() else set()
+    return {name for name in names if " " in name} or in_id
 
 
 def _by_name(names: Mapping[str, set[str]]) -> Iterator[tuple[str, str, str]]:

@@ -10,22 +10,27 @@ from typing import NamedTuple
 
 from inspector.service.detect import english
 from inspector.service.detect.english import ARTICLES, BE, DO, FILLERS, HAVE, PRONOUNS, STRONG_LINKS, WEAK_LINKS
+from inspector.text import one_line
 
 SELF = "@"  # the observed peer, however a statement calls them
 _TOKEN = re.compile(
-    r"(?<![\w.])-?\d+(?:[.,:/-]\d+)*(?:st|nd|rd|th)?|'s\b|(?<=s)'|\w+(?:[-./@]\w+)*[+#]*|[^\w\s.,;:!?'\"“”()\[\]`*—–-]"
+    r"(?<![\w.])-?\d+(?:[.,:/-]\d+)*(?:st|nd|rd|th)?|'s\b|(?<=s)'|\b[A-Z]{1,2}-(?!\w)"
+    r"|\w+(?:[-./@]\w+)*[+#]*|[^\w\s.,;:!?'\"“”()\[\]`*—–-]"
 )
+_USER = re.compile(r"(?:\bthe |^)user(?![\w@-])", re.IGNORECASE)
 _CONTRACTED = re.compile(r"\b(?:can't|cannot|won't)|n't\b|\b(?:s?he|it|they)'(?:s|re)\b", re.IGNORECASE)
 _EXPANDED = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not"}
 _REPORT = re.compile(
     r"(?:according to \0, |it (?:is|was) (?:noted|mentioned|stated) that |\0 (?:has |also |explicitly |previously )*"
     r"(?:(?:said|says|(?:mention|stat|not|shar|explain|indicat|report|confirm|reveal|add|express|remark|disclos"
-    r"|clarifi|specifi|comment|reiterat|admitt|acknowledg|declar|affirm|observ|recall|emphasi[sz])(?:ed|e?s))(?: to (?:the )?\w+)?"
+    r"|clarifi|specifi|comment|reiterat"
+    r"|admitt|acknowledg|declar|affirm|observ|recall|emphasi[sz])(?:ed|e?s))(?: to (?:the )?\w+)?"
     r"|(?:told|tells|informed) (?:the )?\w+),? (?:that |(?=(?:s?he|they|her|his|their|\0)\b|\0)))"
     r"|\0 (?:mention|report)(?:ed|s) (?=\w+ing\b)",
     re.IGNORECASE,
 )
 _LINKS = WEAK_LINKS | STRONG_LINKS
+_LABELS = {"a", "it", "who", "am"}
 _GRAMMAR = BE | HAVE | DO | ARTICLES | PRONOUNS | FILLERS | _LINKS | {"'s", "'"}
 
 
@@ -43,6 +48,7 @@ class Statement(NamedTuple):
     pasts: range  # how many of its verbs may be in the past; a perfect or a reported one can count either way
     reported: bool
     tokens: tuple[str, ...]  # every word as written, in lower case
+    plain: str  # as `Reader.plain` gives it
 
     @property
     def stems(self) -> list[str]:
@@ -50,14 +56,16 @@ class Statement(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 16)
-def _word(token: str, link: str = "", auxiliary: str = "", indefinite: bool = False) -> Word:
+def _spell(token: str) -> tuple[str, str, bool, bool]:
+    """A word's stem and form, whether it is capitalised, and whether it looks like a past tense."""
     form = token.casefold()
     if form[-1].isdigit() or form[0].isdigit():
         form = re.sub(r",(?=\d{3}\b)|[.:]00$", "", re.sub(r"(?<=\d)(?:st|nd|rd)$", "th", form))
     elif re.fullmatch(r"[a-z]{1,2}(?:\.[a-z])+", form):
         form = form.replace(".", "")
     form = english.NUMBERS.get(form) or english.SPELLINGS.get(form, form)
-    return Word(english.stem(form), form, token.lower() != token, link, auxiliary, indefinite)
+    name = token.lower() != token
+    return english.stem(form), form, name, english.is_past(form) and not name and form != "named"
 
 
 class Reader:
@@ -65,7 +73,7 @@ class Reader:
 
     def __init__(self, observed: str, texts: Collection[str]) -> None:
         names = "|".join(map(re.escape, _names(observed, texts)))
-        self._self = re.compile(rf"(?<!\w)(?:{names}|the user|^user)(?![\w@-])", re.IGNORECASE)
+        self._self = re.compile(rf"(?<!\w)(?:{names})(?![\w@-])", re.IGNORECASE)
         self._texts = texts
         self._vocabulary: set[str] | None = None
 
@@ -73,7 +81,11 @@ class Reader:
         """The text with NUL for the peer and without "Mira said that", and whether it had such a frame."""
         if not text.isascii():
             text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("‘", "'")
-        text = self._self.sub("\0", " ".join(text.replace(" & ", " and ").split()))
+        text = one_line(text).replace(" & ", " and ")
+        if first := self._self.search(text):  # only in its first spelling, for a peer called Will
+            text = self._self.sub(lambda found: "\0" if found[0] == first[0] else found[0], text)
+        if not first or _USER.match(text):
+            text = _USER.sub("\0", text, count=1)
         if "'" in text or "annot" in text:
             text = _CONTRACTED.sub(lambda found: _EXPANDED.get(found[0].lower(), "they are"), text)
         if not (frame := _REPORT.match(text)):
@@ -92,11 +104,11 @@ class Reader:
         sure = unsure = 0
         named = indefinite = False
         for index, token in enumerate(lower):
-            if token in _GRAMMAR and not (index and _is_label(tokens[index], tokens[index - 1])):
+            if token in _GRAMMAR and not (token in _LABELS and index and _is_label(tokens[index], tokens[index - 1])):
                 if token in _LINKS:
                     link = "to" if token == "over" and "prefer" in text else token
                     if link in STRONG_LINKS:
-                        words.append(_word(token, "", auxiliary))
+                        words.append(Word(token, token, False, "", auxiliary))
                         auxiliary = ""
                 elif token in BE or token in HAVE or token in DO:
                     sure += token in ("was", "were", "had", "did")
@@ -110,18 +122,18 @@ class Reader:
                     words.append(Word(SELF, SELF, False, link, auxiliary))
                     named, link, auxiliary = True, "", ""
             else:
-                word = _word(tokens[index], link, auxiliary, indefinite)
-                if english.is_past(token) and not word.name and word.form != "named":
+                stem, form, name, past = _spell(tokens[index])
+                if past:
                     sure += not auxiliary
                     unsure += auxiliary in ("has", "have", "be")
-                words.append(word)
+                words.append(Word(stem, form, name, link, auxiliary, indefinite))
                 if token not in ("not", "never"):
                     link, auxiliary, indefinite = "", "", False
-        return Statement(tuple(words), range(max(0, sure - reported), sure + unsure + 1), reported, lower)
+        return Statement(tuple(words), range(max(0, sure - reported), sure + unsure + 1), reported, lower, text)
 
     def _unhyphenated(self, token: str) -> list[str]:
         """One word where the scope also spells it as one ("stand-up", "standup"), else its parts."""
-        if "-" not in token or not token.replace("-", "").isalpha():
+        if "-" not in token[:-1] or not token.replace("-", "").isalpha():
             return token.split("-", 1) if re.fullmatch(r"\d+-[a-z]+", token) else [token]
         if self._vocabulary is None:
             self._vocabulary = {*re.findall(r"[a-z]{4,}", text.lower()) for text in self._texts}
@@ -141,4 +153,4 @@ def _names(observed: str, texts: Collection[str]) -> list[str]:
     if not any(start.casefold() == observed.casefold() for start in starts):
         proper = [name for name in starts if name.istitle() and name.lower() not in _GRAMMAR | {"user"}]
         names += [name for name in proper if starts[name] * 2 > sum(starts[other] for other in proper)]
-    return [name for name in names if name and name.lower() not in _GRAMMAR]
+    return [name for name in names if name and name.lower() not in _GRAMMAR | {"user"}] or ["\0"]

@@ -9,9 +9,11 @@ from inspector.service.detect.clauses import clause, is_figure
 from inspector.service.detect.duplicates import wording
 from inspector.service.detect.findings import Finding, age, by_scope, finding
 from inspector.service.detect.judge import Judge, Verdict
-from inspector.service.detect.reading import Statement
+from inspector.service.detect.reading import SELF, Statement
 
 NEAR = 0.6
+# The model lets vague, many-sided statements follow from each other, so these must be nearer and share words.
+LONG, NEAR_IF_LONG = 6, 0.8
 
 
 def similar(rows: Sequence[Conclusion], judge: Judge, progress: Progress = no_progress) -> Iterator[Finding]:
@@ -31,6 +33,10 @@ def similar(rows: Sequence[Conclusion], judge: Judge, progress: Progress = no_pr
 
 def _may_agree(pair: Candidate) -> bool:
     a, b = pair.statements
+    if min(len(a.words), len(b.words)) > LONG or "and" in a.tokens + b.tokens:
+        shared = len(set(a.stems) & set(b.stems) - {SELF})
+        if pair.cosine < NEAR_IF_LONG or shared * 3 < min(len(a.words), len(b.words)):
+            return False
     if sorted(a.stems) == sorted(b.stems):  # a duplicate, or the same words in other roles
         return False
     x, y = clause(a), clause(b)
@@ -44,4 +50,4 @@ def _details(statement: Statement) -> set[str]:
 
 
 def _follows(verdict: Verdict) -> bool:
-    return verdict.entails >= 0.1
+    return verdict.entails >= 0.8
