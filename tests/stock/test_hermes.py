@@ -90,6 +90,19 @@ def test_a_retry_takes_the_place_of_the_first_try(hermes, read, step):
     ]
 
 
+def test_a_retry_after_compaction_of_a_prompt_that_came_before(hermes, read):
+    for prompt in ("ok", "two", "three"):
+        hermes.turn(prompt, TEA)
+    hermes.compact()
+    hermes.turn("ok", TEA)
+    read()
+    rows = hermes.history()
+    hermes.sql("DELETE FROM messages")
+    hermes.copy(rows[:-2])
+    hermes.turn("ok", CAT)
+    assert [(turn.turn, turn.epoch, turn.injected) for turn in read()][2:] == [(3, 0, TEA), (4, 1, CAT)]
+
+
 def test_a_branch_shows_only_its_own_turns(hermes, read):
     hermes.turn("one", TEA)
     hermes.turn("two", TEA)

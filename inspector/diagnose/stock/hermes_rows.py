@@ -58,7 +58,7 @@ class History:
             if after_compacted and not row.compacted:
                 compacted = copying = True
             after_compacted = row.compacted
-            bulk = row.next_at is not None and 0 < row.next_at - row.at < ONE_WRITE
+            bulk = row.at > last.at and row.next_at is not None and 0 < row.next_at - row.at < ONE_WRITE
             if (row.id, row.at) == (last.id, last.at):
                 yield last
             elif row.content.startswith(SUMMARIES):
