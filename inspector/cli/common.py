@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -50,9 +50,9 @@ class Context:
 
     @cached_property
     def config(self) -> Config:
-        return self.configured()
+        return self.configured({})
 
-    def configured(self, **overrides: object) -> Config:
+    def configured(self, overrides: Mapping[str, object]) -> Config:
         config = load(self.request, overrides)
         if (store := self.request.store) and store.is_file() and not _is_sqlite(store) and is_export(store):
             folder = click.get_current_context().find_root().with_resource(tempfile.TemporaryDirectory())

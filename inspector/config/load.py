@@ -104,7 +104,7 @@ def load(request: Request, overrides: Mapping[str, object] = frozendict()) -> Co
     if own_mode:
         chosen |= {name: given for name in ("observation_mode", "observation") if (given := first(ours, name))}
 
-    values: Json = {**theirs.defaults, "store": str(paths.data_folder(request) / "memory.db")}
+    values: Json = {**theirs.defaults, "store": str(paths.default_store(request))}
     if server := named_server(layers):
         chosen["base_url" if is_url(server.value) else "store"] = server
     if server and is_url(server.value):

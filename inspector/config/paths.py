@@ -56,6 +56,10 @@ def data_folder(request: Request) -> Path:
     return _folder(request, "XDG_DATA_HOME", lambda: platformdirs.user_data_path(APP, False))
 
 
+def default_store(request: Request) -> Path:
+    return data_folder(request) / "memory.db"
+
+
 def journal_file(request: Request) -> Path:
     """One for all hosts and profiles."""
     return data_folder(request) / "journal.db"

@@ -30,7 +30,8 @@ TALKS: dict[str, tuple[int, *tuple[str, ...]]] = {
 }  # fmt: skip
 # Text, level, session, days ago.
 FACTS = (
-    ("Ada's home is in Porto, near the river.", "deductive", "weekend", 9),
+    ("Ada's home is in Porto, near the river.", "explicit", "weekend", 9),
+    ("Ada values precision over speed.", "inductive", "bridge", 12),
     ("Ada takes 20 mg of cetirizine for hay fever, as her doctor prescribed.", "explicit", "health", 40),
     ("Ada gets a rash from penicillin.", "explicit", "health", 40),
     ("Ada's footbridge inspection report is due on 14 March.", "explicit", "bridge", 21),
@@ -42,7 +43,7 @@ FACTS = (
     ("Ada rides a bicycle to work.", "explicit", "weekend", 9),
     ("Ada has a cat named Miso.", "explicit", "relocation", 2),
     ("Ada uses vim.", "explicit", "bridge", 21),
-    ("Ada no longer uses vim.", "explicit", "relocation", 2),
+    ("Ada no longer uses vim.", "explicit", "weekend", 9),
     *((f"Ada is asking about step {step}.", "explicit", "bridge", 21) for step in range(3, 15)),
 )
 # Prompt, and what a dialectic would make of it: the local store has no LLM of its own.
@@ -80,7 +81,7 @@ def create(folder: Path) -> Config:
             yield from (Message(f"{name}-{n}", name, next(speakers), text, ago(days, n)) for n, text in enumerate(said))
         for n, (text, level, session, days) in enumerate(FACTS):
             yield Conclusion(digest(text + str(n))[:21], *ADA, text, level, session, ago(days, 30 + n))
-        yield Conclusion(digest("copy")[:21], "hermes", "ada", *FACTS[1][:3], ago(40, 30))
+        yield Conclusion(digest("copy")[:21], "hermes", "ada", *FACTS[2][:3], ago(40, 30))
         yield Card(*ADA, CARD)
 
     export = folder / "demo.jsonl"

@@ -48,9 +48,10 @@ class Outbox:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def put(self, lane: Lane, conversation: str, letters: Iterable[Letter]) -> None:
-        """A key that is here already, or was sent, is skipped: a host may repeat itself."""
+    def put(self, lane: Lane, conversation: str, letters: Iterable[Letter]) -> int:
+        """Returns how many are new. A key that is here already, or was sent, is skipped: a host may repeat itself."""
         with self._db.write() as connection:
+            before = connection.total_changes
             for letter in letters:
                 record = {name: getattr(letter, name) for name in ("message", "members", "request", "derive")}
                 connection.execute(
@@ -58,14 +59,15 @@ class Outbox:
                     " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS (SELECT 1 FROM sent WHERE key = ?1)",
                     (letter.key, *lane, conversation, letter.due, dumps(record)),
                 )
+            return connection.total_changes - before
 
     def release(self, conversation: str) -> None:
         """Make a conversation's held messages due now."""
         self._db.run("UPDATE outbox SET due = 0 WHERE conversation = ? AND tries = 0", (conversation,))
 
-    def hurry(self) -> None:
-        """End every back-off, as when the user asks for another try. Doubts stay."""
-        self._db.run("UPDATE outbox SET due = 0 WHERE tries > 0")
+    def hurry(self, held: bool = False) -> None:
+        """End every back-off, and with `held` every wait that `write_frequency` asks for. Doubts stay."""
+        self._db.run("UPDATE outbox SET due = 0 WHERE tries > 0 OR ?", (held,))
 
     def lanes(self) -> dict[Lane, float]:
         """When each lane can next move. A failed message holds back its lane; a due one takes held ones along."""
@@ -100,7 +102,8 @@ class Outbox:
         self._update(letters, "due = ?", due)
 
     def set_aside(self, letters: Sequence[Letter], error: str) -> None:
-        self._update(letters, "set_aside = 1, doubt_until = NULL, error = ?", error)
+        """Any doubt stays, so that a retry looks first."""
+        self._update(letters, "set_aside = 1, error = ?", error)
 
     def delivered(self, letters: Sequence[Letter]) -> None:
         with self._db.write() as connection:

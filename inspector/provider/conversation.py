@@ -13,7 +13,7 @@ from inspector.journal import Journal
 from inspector.model import LEVELS, MAX_MESSAGE_CHARS, Call, Layer, Omission, Outcome, Turn, stamp
 from inspector.provider.background import Background
 from inspector.provider.fetcher import Fetcher, elapsed_ms
-from inspector.provider.ledger import STATES, Ledger
+from inspector.provider.ledger import STATES, Ledger, state_key
 from inspector.provider.policy import beliefs, dialectic, recall
 from inspector.provider.policy import turn as policy
 from inspector.provider.policy.compose import shortened
@@ -165,6 +165,17 @@ class Conversation:
             self._ledger.state = state._replace(opening=state.opening if turn.turn else "")
             self._ledger.amend(turn.turn, withdraw)
 
+    def missed(self, prompt: str | None, reason: str) -> None:
+        """The host went on without us: for one turn, or with no prompt, for its opening."""
+        if prompt is None:
+            return self.undelivered(self._turn(0), reason)
+        with self._ledger.open():
+            state = self._ledger.state = beliefs.rewound(self._ledger.state)._replace(turn=self._ledger.state.turn + 1)
+            shown = clamp(self.sources.redacted(speech(prompt)[0][: 2 * MAX_MESSAGE_CHARS]), MAX_MESSAGE_CHARS)
+            base, reasoned = Layer(Outcome.ERROR, reason), Layer(Outcome.ERROR, reason)
+            self._ledger.record(self._turn(state.turn, prompt=shown, base=base, dialectic=reasoned))
+        return None
+
     def wait(self, seconds: float) -> bool:
         """Let background work end, and write what the journal refused earlier. True if nothing is left."""
         done = self.background.wait(seconds)
@@ -174,7 +185,7 @@ class Conversation:
         return done and not self._ledger.trouble
 
     def _key(self, conversation: str) -> str:
-        return " ".join([self.identity.host, *self.service.place, *self.identity.scope, conversation])
+        return state_key(self.identity.host, *self.service.place, *self.identity.scope, conversation)
 
     def _newborn(self, parent: str | None, now: float) -> State:
         state = State(born=now, epoch_began=now)

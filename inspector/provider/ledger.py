@@ -13,6 +13,11 @@ from inspector.provider.policy.state import State, read_state
 STATES = "conversation"  # the topic of the notes
 
 
+def state_key(*names: str | None) -> str:
+    """Of a host, a place, a scope and a conversation, in that order."""
+    return " ".join(map(str, names))
+
+
 class Ledger:
     """With `dry`, it reads the journal once and never writes it."""
 
