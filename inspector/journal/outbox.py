@@ -72,7 +72,7 @@ class Outbox:
     def lanes(self) -> dict[Lane, float]:
         """When each lane can next move. A failed message holds back its lane; a due one takes held ones along."""
         rows = self._db.rows(
-            "SELECT server, workspace, session, coalesce(max(due) FILTER (tries > 0), min(due)) FROM outbox"
+            "SELECT server, workspace, session, coalesce(max(due) FILTER (WHERE tries > 0), min(due)) FROM outbox"
             " WHERE NOT set_aside GROUP BY 1, 2, 3"
         )
         return {Lane(*lane): due for *lane, due in rows}
@@ -123,7 +123,7 @@ class Outbox:
 
     def backlog(self) -> Backlog:
         [row] = self._db.rows(
-            "SELECT count(*) FILTER (NOT set_aside), count(*) FILTER (set_aside),"
+            "SELECT count(*) FILTER (WHERE NOT set_aside), count(*) FILTER (WHERE set_aside),"
             " (SELECT record ->> '$.message.created_at' FROM outbox WHERE NOT set_aside ORDER BY id LIMIT 1),"
             " coalesce((SELECT error FROM outbox WHERE error != '' ORDER BY set_aside, id LIMIT 1), '') FROM outbox"
         )
