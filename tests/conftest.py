@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from tests.fake_honcho import FakeHoncho
+from tests.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -27,3 +28,22 @@ def home(tmp_path, monkeypatch):
 def fake():
     with FakeHoncho() as server:
         yield server
+
+
+@pytest.fixture
+def local(home):
+    world = World({"store": home / "inspector" / "memory.db"}).seed()
+    yield world
+    world.close()
+
+
+@pytest.fixture
+def remote(fake):
+    world = World({"url": fake.url}, fake).seed()
+    yield world
+    world.close()
+
+
+@pytest.fixture(params=["local", "remote"])
+def world(request):
+    return request.getfixturevalue(request.param)

@@ -98,7 +98,7 @@ class Backend(Protocol):
     def add_conclusions(self, rows: Sequence[Conclusion]) -> list[Conclusion]:
         """All or none; at most `BATCH` where `derives`. Returns them as stored, in order.
 
-        Their peers and sessions must exist. The local store keeps level, date and, unless it is taken, id.
+        Their peers must exist, and on Honcho their sessions. The local store keeps level, date and any free id.
         """
 
     def delete_conclusions(self, ids: Collection[str]) -> None:

@@ -230,6 +230,9 @@ class Conversation:
         if self._journal_down != was_down:
             news = f"Memory can't keep its records: {trouble}" if trouble else "Memory keeps its records again."
             turn.notice = f"{turn.notice} {news}".strip()
+            if not trouble:
+                with self._ledger.open():
+                    self._ledger.record(turn)
         return turn
 
 

@@ -158,7 +158,7 @@ def test_a_failed_batch_stores_nothing(backend):
         (good._replace(content=""), Invalid),
         (good._replace(content="x" * 65_536), Invalid),
         (good._replace(observed="nobody"), NotFound),
-        (good._replace(session="nowhere"), NotFound),
+        *[(good._replace(session="nowhere"), NotFound)] * backend.derives,
     ]:
         with pytest.raises(error):
             backend.add_conclusions([good, bad])

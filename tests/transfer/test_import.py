@@ -64,8 +64,9 @@ def test_a_file_may_name_what_only_the_workspace_has(service, write):
 
 def test_a_conclusion_outlives_its_session(service, write):
     path = write(*START, conclusion(session="deleted"))
-    assert "deleted" in importer.plan(service, path).notes[0]
+    assert ("deleted" in str(importer.plan(service, path).notes)) == service.derives
     assert [import_file(service, path).conclusions for _ in range(2)] == [1, 0]
+    assert service.conclusions()[0].session == (None if service.derives else "deleted")
     assert [session.id for session in service.sessions()] == ["s1"]
 
 

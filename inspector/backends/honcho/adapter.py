@@ -26,7 +26,9 @@ class HonchoBackend(Conversations, Conclusions):
     def workspaces(self) -> list[str]:
         try:
             return list(all_pages(lambda number: self._workspaces({}, number)))
-        except Denied:
+        except Denied as error:
+            if not self.workspace:
+                raise Denied(f"{error} If the key is for one workspace, name that with -w.") from error
             self._has_peers()  # a wrong key is refused here too, and a workspace's own is not
             return [self.workspace]
 

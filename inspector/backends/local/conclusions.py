@@ -80,7 +80,6 @@ class Conclusions(Tables):
         now = stamp()
         with self.db.write() as connection:
             self.require("peer", {row.observer for row in rows} | {row.observed for row in rows})
-            self.require("session", {row.session for row in rows if row.session is not None})
             ids = self.free_ids("conclusions", [row.id for row in rows])
             stored = [
                 Conclusion(id_, observer, observed, storable(content), level, session, sortable(at or now) + "Z")

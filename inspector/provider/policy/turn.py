@@ -13,6 +13,8 @@ from inspector.provider.policy.prompts import header
 from inspector.provider.policy.state import WARM_UP, Answer, State
 from inspector.text import clamp, clamp_tokens, count, digest, one_line
 
+SHARES = 6  # one for each section, with room for its heading
+HEADINGS = 30  # tokens
 _BASE = (Kind.CARD, Kind.CONCLUSION, Kind.MESSAGE, Kind.SUMMARY)
 _LEFT_OUT = {
     Omission.KNOWN: "already in context",
@@ -78,17 +80,21 @@ def decide(state: State, settings: Settings, offered: Sequence[Line], base: Laye
     # A correction carries the new text, so the same turn's recall need not repeat it.
     known = beliefs.known(beliefs.corrected(state, due, budget))
     reasoned = _reasoned(answer, settings, {*known, *(digest(line.text) for line in offered)}) if answer else []
-    told = compose([*due, *_fitted([*offered, *reasoned], settings)], known, budget)
+    told = compose(_fitted([*due, *offered, *reasoned], settings), known, budget)
     state = beliefs.tell(beliefs.corrected(state, told.lines, budget), told.lines, state.turn)
     return Decision(state, told, _base(base, told), _delivered(answer, told) if answer else fate)
 
 
 def _fitted(lines: Sequence[Line], settings: Settings) -> list[Line]:
-    """Prose has no natural lines, so it is cut to a share of the budget, lest it never fit."""
-    shares = {Kind.DIALECTIC: settings.context_tokens // 2, Kind.SUMMARY: settings.context_tokens // 4}
+    """Prose has no natural lines, so it is cut to what it is sure to get, lest it never fit.
+
+    A summary is always cut alike, so that it is known again. An answer may take what the others leave.
+    """
+    share = settings.context_tokens // SHARES
+    others = sum(cost(line) for line in lines if line.kind is not Kind.DIALECTIC and not line.omission)
+    most = {Kind.SUMMARY: share, Kind.DIALECTIC: max(share, settings.context_tokens - others - HEADINGS)}
     cut = (
-        line._replace(text=clamp_tokens(line.text, shares[line.kind])) if line.kind in shares else line
-        for line in lines
+        line._replace(text=clamp_tokens(line.text, most[line.kind])) if line.kind in most else line for line in lines
     )
     return [line for line in cut if line.text]
 

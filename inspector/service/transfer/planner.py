@@ -100,7 +100,7 @@ def plan(service: Service, path: Path, progress: Progress = no_progress) -> Plan
         Counts(len(peers), len(ours.sessions.keys() - held.sessions), messages, len(lines) - messages, len(cards)),
         [each for each in differing if each.old.lines],
         other,
-        list(_notes(export, gone)),
+        list(_notes(export, gone if service.derives else ())),
         peers,
         sessions,
         cards,

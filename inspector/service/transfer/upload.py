@@ -36,7 +36,7 @@ class Upload:
             if isinstance(record, Message):
                 sessions.setdefault(record.session, []).append((line, record))
             elif isinstance(record, Conclusion):
-                gone = record.session in self._plan.gone
+                gone = self._service.derives and record.session in self._plan.gone
                 conclusions.append((line, record._replace(session=None) if gone else record))
         lanes = [*map(self._batches, sessions.values()), *([batch] for batch in self._batches(conclusions))]
         side_by_side(self._send_lane, lanes, self._service.derives)
