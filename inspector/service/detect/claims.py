@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from inspector.service.detect import lexicon
 from inspector.service.detect.clauses import LIKE, Clause, clause, is_figure, senses
-from inspector.service.detect.english import MONTHS, WEEKDAYS, stem, stems, words
+from inspector.service.detect.english import MONTHS, WEEKDAYS, is_past, stem, stems, words
 from inspector.service.detect.reading import Statement, Word
 
 LONGEST = 20  # words; a longer statement says too much for one slot
@@ -62,7 +62,7 @@ def _polarity(main: Clause, who: Hashable, never: bool) -> Iterator[Claim]:
     said = main.predicate
     if said[0].form in _KNOWING and len(said) > 1 and (said[1].form == "how" or said[1].link == "to"):
         said = said[1:]
-    core = [word for word in said if word.stem not in lexicon.LIGHT] or said[-1:]
+    core = [word for word in said if word.stem not in lexicon.LIGHT or _describes(word, said)] or said[-1:]
     what = senses(core)
     if main.denied:
         for past in (False, True) if never else (main.past,):
@@ -83,6 +83,11 @@ def _polarity(main: Clause, who: Hashable, never: bool) -> Iterator[Claim]:
         verbs and main.verb in lexicon.KEEPING and not main.past and len(core) > 1
     ):  # "left the band" ends "plays in a band"
         yield Claim((who, what[1 : next(stop for stop in stops if stop > 1)]), _YES, DENIAL)
+
+
+def _describes(word: Word, said: Sequence[Word]) -> bool:
+    """As in "likes used books"."""
+    return word is not said[0] and is_past(word.form)
 
 
 def figures(main: Clause) -> list[int]:

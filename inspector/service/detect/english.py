@@ -54,6 +54,7 @@ SPELLINGS = table("""
     license licence, catalog catalogue, jewelry jewellery, child children, person people, approximately approx
 """)
 _BRITISH = re.compile(r"(?<=\w{3})our(?=(?:s|ed|ing|ite|ites|hood|ful)?$)|(?<=\w{3}[iy])s(?=e[sdr]?$|ing$|ation)")
+_SHORT = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")  # a final e makes another word of these: hat, not, plan
 _ENDING = re.compile(r"(?:(?<=\w\w)(?:ing|(?<!e)ed)s?|(?<=\w[^su])s)$")
 
 
@@ -72,8 +73,11 @@ def stem(word: str) -> str:
     """The same for the inflections and spellings of a word in lower case."""
     if not word.isalpha():
         return word
-    root = _ENDING.sub("", american(IRREGULAR.get(word, word)))
-    if len(root) > 2:
+    base = american(IRREGULAR.get(word, word))
+    root = _ENDING.sub("", base)
+    if base not in (root, f"{root}s") and _SHORT.fullmatch(root):
+        root += "e"
+    elif len(root) > 2 and not _SHORT.fullmatch(root[:-1]):
         root = root.removesuffix("e")
     if len(root) > 2 and root[-1] == root[-2]:
         root = root[:-1]
