@@ -4,7 +4,7 @@ from itertools import islice
 
 import click
 
-from inspector.cli.common import Context, columns, command, note, paint
+from inspector.cli.common import Context, columns, command, local_time, note, paint
 from inspector.model import LEVELS, Level
 lazy from inspector.codec import plain
 lazy from inspector.service import Service
@@ -44,7 +44,7 @@ def sessions(context: Context, peer: str | None) -> None:
 def messages(context: Context, session: str, limit: int | None) -> None:
     """List a session's messages, oldest first."""
     found = list(islice(context.service.messages(session), limit))
-    context.show(found, columns([(said.created_at[:16].replace("T", " "), said.peer, said.content) for said in found]))
+    context.show(found, columns([(local_time(said.created_at), said.peer, said.content) for said in found]))
 
 
 @command()

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 lazy import tempfile
+lazy from datetime import datetime
 
 import click
 
@@ -126,6 +127,10 @@ def command(
 def paint(text: str, **style: Any) -> str:
     """Stored text, safe for a terminal and, unless NO_COLOR is set, styled."""
     return click.style(visible(text), **style) if style and not os.environ.get("NO_COLOR") else visible(text)
+
+
+def local_time(created_at: str) -> str:
+    return f"{datetime.fromisoformat(created_at).astimezone():%Y-%m-%d %H:%M}"
 
 
 def note(text: str) -> None:

@@ -3,7 +3,7 @@
 import click
 
 from inspector.cli.browse import limit_option
-from inspector.cli.common import Context, columns, command, note, paint, progress
+from inspector.cli.common import Context, columns, command, local_time, note, paint, progress
 from inspector.cli.conclusions import SAMPLE, table
 lazy from inspector.codec import plain
 lazy from inspector.journal.changes import Change
@@ -18,7 +18,7 @@ def history(context: Context, limit: int | None) -> None:
     rows = [
         (
             str(each.id),
-            each.created_at[:16].replace("T", " "),
+            local_time(each.created_at),
             each.actor,
             each.action,
             _status(each),

@@ -78,7 +78,8 @@ def _status_rows(now: glance.Status) -> Iterator[tuple[str, str]]:
     live, outbox = now.liveness, now.outbox
     yield "agent", now.host or "none is followed"
     yield "memory", f"{now.server}, workspace {now.workspace or 'not chosen'}"
-    yield "reads", f"{now.observed} as seen by {now.observer}, session {now.session}"
+    if now.host:
+        yield "reads", f"{now.observed} as seen by {now.observer}, session {now.session}"
     yield "health", now.error or now.warning or "ok"
     if queue := now.queue:
         yield "deriver", f"{queue.pending} waiting, {queue.in_progress} in progress, {queue.completed} done"
@@ -88,10 +89,9 @@ def _status_rows(now: glance.Status) -> Iterator[tuple[str, str]]:
             "last turn",
             f"{turn.turn} of {turn.session}, {turn.tokens} tokens, {turn.base.outcome}: {turn.base.reason}",
         )
-    yield (
-        "dialectic",
-        ", ".join(f"{name.replace('_', ' ')} {json.dumps(value).strip('"')}" for name, value in live.items()),
-    )
+    facts = [f"{name.replace('_', ' ')} {str(value).lower()}" for name, value in live.items()]
+    yield "dialectic", ", ".join(facts[:5])
+    yield "", ", ".join(facts[5:])
 
 
 @command()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import click
 
 from inspector.cli.browse import limit_option
-from inspector.cli.common import Context, columns, command, note, paint, progress
+from inspector.cli.common import Context, columns, command, local_time, note, paint, progress
 from inspector.model import Layer, Outcome, Turn
 lazy from inspector.codec import plain
 lazy from inspector.diagnose import replay as runs
@@ -121,7 +121,7 @@ def _rows(found: Sequence[Turn], full: bool) -> Iterator[str]:
     def cells(turn: Turn) -> tuple[str, ...]:
         prompt = clamp(one_line(turn.prompt), 40) if turn.turn else "(start)"
         layers = "; ".join(f"{name} {layer.outcome}: {layer.reason}".removesuffix(": ") for name, layer in named(turn))
-        when = turn.created_at[5:16].replace("T", " ")
+        when = local_time(turn.created_at)[5:]
         return when, turn.host, turn.session, f"{turn.turn:>3}", prompt, f"{turn.tokens:>4} tok", layers
 
     def named(turn: Turn) -> Iterable[tuple[str, Layer]]:

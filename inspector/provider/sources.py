@@ -65,8 +65,9 @@ class Sources:
         question = question if self._service.derives else prompt  # with no LLM, other words only blur the search
         with suppress(NotFound):
             rows = self.redacted(self._service.ask(self._identity.scope, question, level)).strip().splitlines()
-            # The local store's evidence includes messages, which recall has covered.
-            rows = [row for row in rows if self._service.derives or not row.startswith("- [")]
+            if not self._service.derives:  # it only lists evidence, which must not get round recall's limits
+                whole = [row for row in rows if not row.startswith("- [") and not row.endswith("…")]
+                rows = whole[: 1 + self._settings.recall_limit]
             return "" if all(row.endswith(":") for row in rows) else "\n".join(map(inert, rows))
         return ""
 

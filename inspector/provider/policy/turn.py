@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from inspector.config.settings import Settings
-from inspector.model import Kind, Layer, Line, Omission, Outcome
+from inspector.model import PURGED, Kind, Layer, Line, Omission, Outcome
 from inspector.provider.policy import beliefs, dialectic
 from inspector.provider.policy.compose import Composition, compose, cost
 from inspector.provider.policy.prompts import header
@@ -96,7 +96,7 @@ def _fitted(lines: Sequence[Line], settings: Settings) -> list[Line]:
     cut = (
         line._replace(text=clamp_tokens(line.text, most[line.kind])) if line.kind in most else line for line in lines
     )
-    return [line for line in cut if line.text]
+    return [line for line in cut if line.text.rstrip(".") not in ("", PURGED)]
 
 
 def _reasoned(answer: Answer, settings: Settings, known: set[str]) -> list[Line]:
