@@ -94,7 +94,7 @@ class Settings:
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     entailment_model: str = "cross-encoder/nli-deberta-v3-small"
     keep_turns: Positive = 200_000
-    theme: str = "textual-dark"
+    theme: str = "inspector-dark"
     keys: dict[str, str] = field(default_factory=dict)
 
 

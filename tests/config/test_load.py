@@ -193,7 +193,7 @@ def test_the_block_can_be_chosen(machine):
         ({"pinPeerName": True, "pinUserPeer": False}, "pin_user_peer", False),
         ({"userPeerAliases": {" 1 ": 7, "2": None}}, "user_peer_aliases", {"1": "7"}),
         ({"sessionStrategy": "git-branch"}, "session_strategy", "global"),
-        ({"theme": "theirs"}, "theme", "textual-dark"),
+        ({"theme": "theirs"}, "theme", "inspector-dark"),
     ],
 )
 def test_a_hosts_file_is_read_as_forgivingly_as_the_host_reads_it(machine, block, name, value):

@@ -1,0 +1,109 @@
+"""The app. It only wires the desk, the board, the theme and the keys together."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.screen import Screen
+from textual.theme import Theme
+
+from inspector.config.settings import Config
+from inspector.tui.board import Board
+from inspector.tui.desk import Desk
+from inspector.tui.jobs import Job
+from inspector.tui.keys import KEYS, SECTIONS
+lazy from inspector.config.edit import set_values
+lazy from inspector.tui.dialogs.setup import Quit
+lazy from inspector.tui.pages.help import HelpPage
+
+DARK = Theme(
+    "inspector-dark", "#6f9fd8", accent="#b294d8", warning="#dcae5f", error="#e07a7a", success="#7fb98a",
+    foreground="#d9dee6", background="#171b22", surface="#1e242d", panel="#29313d",
+)  # fmt: skip
+LIGHT = Theme(
+    "inspector-light", "#3a72b8", accent="#8a5cc0", warning="#c07a10", error="#cc4444", success="#3a9455",
+    foreground="#1f2630", background="#fafaf7", surface="#f0f0ec", panel="#e2e4e6", dark=False,
+)  # fmt: skip
+
+
+class Inspector(App[None]):
+    TITLE = "honcho-inspector"
+    CSS_PATH = "app.tcss"
+    ESCAPE_TO_MINIMIZE = False
+    # Without one of its own, Textual adds a ctrl+p that no remapping removes.
+    BINDINGS: ClassVar = [Binding(KEYS["commands"].keys, "command_palette", id="commands", show=False)]
+
+    def __init__(self, config: Config, banner: str = "", clock: Callable[[], float] = time.time) -> None:
+        super().__init__()
+        self.desk, self._banner = Desk(self, config, clock), banner
+        self._saving_theme = Job(self)
+        self.animation_level = "none"
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self._kept_theme = config.settings.theme if config.settings.theme in self.available_themes else DARK.name
+        self.theme = self._kept_theme
+
+    def get_default_screen(self) -> Board:
+        return Board(self.desk, self._banner)
+
+    def on_mount(self) -> None:
+        config = self.desk.config
+        if keys := {name: keys for name, keys in config.settings.keys.items() if name in KEYS and keys.strip()}:
+            self.set_keymap(keys)
+        warnings = [*config.warnings]
+        warnings += [
+            f"keys.{name} in config.toml is no key's id. Help lists them."
+            for name in config.settings.keys.keys() - KEYS
+        ]
+        if self.theme != config.settings.theme:
+            warnings.append(f"There is no theme {config.settings.theme!r}. The command palette lists them.")
+        for warning in warnings:
+            self.desk.say(warning, "warning")
+        self.theme_changed_signal.subscribe(self, self._keep_theme)
+
+    def get_key_display(self, binding: Binding) -> str:
+        return super().get_key_display(binding).replace("⏎", "enter").replace("^", "ctrl+")
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
+        """Whatever has a key here, but for moving about."""
+        active = {each.binding.id: each for each in screen.active_bindings.values() if each.enabled}
+        for name, key in KEYS.items():
+            if name in active and name not in (*SECTIONS["Move"], "commands"):
+                run = partial(self.run_action, active[name].binding.action, active[name].node)
+                yield SystemCommand(key.does, f"key: {self.desk.keys[name][0]}", run)
+        yield SystemCommand("Choose a theme", "It is kept in config.toml", self.search_themes)
+
+    def action_commands(self) -> None:
+        self.action_command_palette()
+
+    def action_help(self) -> None:
+        if not isinstance(self.screen, HelpPage):
+            near = (each for each in self.screen.active_bindings.values() if not isinstance(each.node, Board | App))
+            here = {each.binding.id or "" for each in near} - {*SECTIONS["Move"], *SECTIONS["App"]}
+            self.push_screen(HelpPage(self.desk, here))
+
+    def action_theme(self) -> None:
+        self.theme = LIGHT.name if self.current_theme.dark else DARK.name
+
+    async def action_quit(self) -> None:
+        if any(getattr(screen, "unsaved", False) for screen in self.screen_stack):
+            why = "What you typed is not saved."
+        elif self.desk.writes:
+            why = "A change is still being made. If you quit, the history can finish or undo it."
+        else:
+            why = ""
+        if why and not isinstance(self.screen, Quit):
+            Quit(self.desk, why).open()
+        else:
+            self.exit()
+
+    def _keep_theme(self, theme: Theme) -> None:
+        request = self.desk.config.request
+        if theme.name != self._kept_theme and not request.read_only:
+            self._kept_theme = theme.name
+            self._saving_theme.start(
+                lambda _: set_values(request, {"theme": theme.name}, None), bool, self.desk.complain, 0.1
+            )

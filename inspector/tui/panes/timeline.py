@@ -1,0 +1,176 @@
+"""One row a turn, of every host, live. It reads only the journal, so it works with no backend."""
+
+import re
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from inspector.errors import InspectorError, Invalid
+from inspector.model import Outcome, Turn
+from inspector.text import count
+from inspector.tui.desk import Desk
+from inspector.tui.jobs import Job, Run
+from inspector.tui.keys import bind
+from inspector.tui.look import DIM, plain, problem
+from inspector.tui.panes.filtered import FilteredPane
+from inspector.tui.widgets.rows import Rows
+lazy from inspector.journal.turns import TurnFilter
+lazy from inspector.tui.pages.cost import CostPage
+lazy from inspector.tui.pages.turn import TurnPage
+lazy from inspector.tui.pages.what_if import WhatIfPage
+lazy from inspector.tui.pages.why import WhyPage
+lazy from inspector.tui.panes.timeline_row import hops, turn_row
+
+WINDOW = 120  # turns kept at hand on each side of the rows in view
+_TERM = re.compile(r"(?<!\S)(host|session|outcome):(\S*)", re.IGNORECASE)
+
+
+class TurnRows(Rows[int]):
+    BINDINGS: ClassVar = bind(open="open turn")
+
+
+class TimelinePane(FilteredPane):
+    NAME = "timeline"
+    BINDINGS: ClassVar = bind("follow", "times", why="why not", cost="cost", what_if="what if")
+    rows: TurnRows
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "text, host:hermes session:NAME outcome:error")
+        self.rows = TurnRows(self._line)
+        self._listing, self._fetching = Job(self), Job(self)
+        self._turns: dict[int, Turn] = {}
+        self._hops: dict[int, str] = {}
+        self._behind = False  # the journal has changed while it was being listed
+        self._follow = True
+        self._times: bool | None = None  # None leaves it to the width
+
+    @property
+    def turn(self) -> Turn | None:
+        return self._turns.get(self.rows.current or 0)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.filter, self.rows)
+
+    def on_mount(self) -> None:
+        self.desk.turned.subscribe(self, lambda _: self._catch_up(), immediate=True)
+
+    def moved(self) -> None:
+        """Turns are those of every workspace, wherever the desk is."""
+
+    def refilter(self) -> None:
+        self._follow = True
+        self._list(0.1)
+
+    def on_rows_moved(self) -> None:
+        rows = self.rows
+        if rows.cursor < len(rows.items) - 1:
+            self._follow = False
+        turn = self.turn
+        self.footnote(
+            f"{turn.host} · {turn.session}" if turn else "",
+            count(len(rows.items), "turn") if rows.items else "",
+            "live" if self._follow else self.desk.hint("paused, {follow} follows"),
+        )
+
+    def on_rows_opened(self) -> None:
+        if turn := self.turn:
+            self.app.push_screen(TurnPage(self.desk, turn), lambda fixed: self._to_newest() if fixed else None)
+
+    def action_follow(self) -> None:
+        if self._follow:
+            self._follow = False
+            self.on_rows_moved()
+        else:
+            self._to_newest()
+
+    def action_times(self) -> None:
+        self._times = not self._shows_times(self.rows.size.width)
+        self.rows.refresh()
+
+    def action_why(self) -> None:
+        if turn := self.turn:
+            self.app.push_screen(WhyPage(self.desk, turn))
+
+    def action_cost(self) -> None:
+        if turn := self.turn:
+            self.app.push_screen(CostPage(self.desk, turn))
+
+    def action_what_if(self) -> None:
+        if turn := self.turn:
+            self.app.push_screen(WhatIfPage(self.desk, turn))
+
+    def _to_newest(self) -> None:
+        self._follow = True
+        self.rows.action_bottom()
+
+    def _shows_times(self, width: int) -> bool:
+        return width >= 130 if self._times is None else self._times
+
+    def _line(self, number: int, width: int) -> Content:
+        if turn := self._turns.get(number):
+            budget = self.desk.config.settings.context_tokens
+            return turn_row(turn, width, self._hops[number], self._shows_times(width), budget)
+        if not self._fetching.running:
+            turns, wanted = self.desk.service.journal.turns, self._around(self.rows.scroll_offset.y)
+            self._fetching.start(lambda _: turns.get(wanted), lambda found: self._keep(wanted, found), self._failed)
+        return plain("  …", DIM)
+
+    def _around(self, index: int) -> list[int]:
+        return list(self.rows.items[max(0, index - WINDOW) : index + self.rows.size.height + WINDOW])
+
+    def _keep(self, wanted: list[int], turns: list[Turn]) -> None:
+        self._turns, self._hops = {turn.id: turn for turn in turns}, dict(hops(turns))
+        if len(turns) < len(wanted):  # trimmed meanwhile
+            gone = set(wanted) - self._turns.keys()
+            self.rows.show([number for number in self.rows.items if number not in gone])
+        self.rows.refresh()
+        self.on_rows_moved()
+
+    def _catch_up(self) -> None:
+        self._behind = self._listing.running
+        if not self._behind:
+            self._list()
+
+    def _list(self, delay: float = 0) -> None:
+        turns, typed = self.desk.service.journal.turns, self.filter.value
+        workspace = self.desk.config.request.workspace
+        in_view = None if self._follow else self._around(self.rows.scroll_offset.y)
+
+        def work(run: Run) -> tuple[list[int], list[Turn]]:
+            ids = turns.ids(_parse(typed)._replace(workspace=workspace))
+            return ids, turns.get(in_view or ids[-WINDOW:])
+
+        def done(found: tuple[list[int], list[Turn]]) -> None:
+            ids, window = found
+            self._fetching.cancel()
+            empty = "No turn matches. {back} clears the filter." if typed else _NO_TURNS
+            self.rows.show(ids, self.desk.hint(empty), len(ids) - 1 if self._follow else None)
+            self._keep([], window)
+            if self._behind:
+                self._catch_up()
+
+        self._listing.start(work, done, self._failed, delay)
+
+    def _failed(self, error: InspectorError) -> None:
+        self.rows.say(problem(error))
+
+
+_NO_TURNS = (
+    "No turns yet. They appear here as your agent runs: `honcho-inspector install hermes` or `install claude`"
+    " connects it. {preview} previews what a prompt would be told; {conclusions} goes to the conclusions."
+)
+
+
+def _parse(typed: str) -> TurnFilter:
+    terms = {name.lower(): value for name, value in _TERM.findall(typed) if value}
+    outcome = terms.get("outcome", "").lower()
+    fitting = [known for known in Outcome if known.startswith(outcome)]
+    if not fitting:
+        raise Invalid(f"An outcome is one of: {', '.join(Outcome)}.")
+    return TurnFilter(
+        host=terms.get("host", "").lower() or None,
+        session=terms.get("session"),
+        outcome=fitting[0] if outcome else None,
+        text=_TERM.sub("", typed).strip() or None,
+    )

@@ -1,0 +1,1 @@
+"""Widgets that panes, pages and dialogs share."""
