@@ -1,9 +1,12 @@
 """The thread that carries a process's messages into the outbox, and from there to memory."""
 
+import math
 import threading
 import time
 from collections import deque
+from concurrent.futures import Future, wait
 from contextlib import suppress
+from functools import partial
 from itertools import batched, groupby
 from typing import NamedTuple
 
@@ -11,10 +14,12 @@ from inspector.errors import InspectorError
 from inspector.journal import Journal
 from inspector.journal.outbox import Lane, Letter
 from inspector.model import BATCH
+from inspector.provider.background import Background
 from inspector.service import Service
 from inspector.service.sender import Sender
 
 JOURNAL_WAIT = 0.5
+PAUSE = 1  # seconds for which a journal that failed is left alone
 LOOK = 5  # seconds between looks at the outbox, where another process may leave something
 
 
@@ -33,6 +38,8 @@ class Courier:
         self._journal = Journal(service.config.journal, JOURNAL_WAIT)
         self._sender = Sender(service)
         self._unposted = deque[_Parcel]()  # the journal would not take these yet
+        self._failed_at = 0.0
+        self._background = Background()
         self._lock = threading.Lock()
         self._wake = threading.Event()
         self._stop_at: float | None = None
@@ -45,9 +52,11 @@ class Courier:
 
     def post(self, lane: Lane, conversation: str, letters: list[Letter], release_after: int | None = None) -> bool:
         """True once they are in the outbox. With `release_after`, every so many posts send what was held."""
-        if letters or release_after:
+        keys = [letter.key for letter in letters[:1]]
+        repeated = any(keys == [each.key for each in parcel.letters[:1]] for parcel in self._unposted.copy() if keys)
+        if (letters or release_after) and not repeated:
             self._unposted.append(_Parcel(lane, conversation, letters, release_after))
-        stored = self._store()
+        stored = self._store(patient=False)
         self._wake.set()
         return stored
 
@@ -56,48 +65,71 @@ class Courier:
 
     def close(self, seconds: float) -> bool:
         """Go on for as long as anything comes due within `seconds`. True if nothing is held only in memory."""
-        self._stop_at = time.time() + seconds
+        began = time.time()
+        self._stop_at = began + (seconds / 2 if self._unposted else seconds)
         self._wake.set()
-        self._thread.join(seconds)
-        if not self._store():
-            self._last_resort()
+        if self._thread.is_alive():
+            self._thread.join(self._stop_at - began)
+        if self._unposted:
+            wait([self._background.run(self._last_resort)], max(began + seconds - time.time(), 2 * JOURNAL_WAIT))
         return not self._unposted
 
-    def _store(self) -> bool:
-        journal = self._journal
-        with self._lock, suppress(InspectorError):
-            while self._unposted:
-                lane, conversation, letters, release_after = self._unposted[0]
-                with journal.db.write():
-                    journal.outbox.put(lane, conversation, letters)
-                    if release_after:
-                        posts = journal.notes("held").get(conversation) or 0
-                        if posts + 1 >= release_after:
-                            journal.outbox.release(conversation)
-                            journal.notes("held").remove(conversation)
-                        else:
-                            journal.notes("held").set(conversation, posts + 1)
-                self._unposted.popleft()
-        return not self._unposted
+    def _store(self, patient: bool = True) -> bool:
+        """Callers that are not `patient` don't queue up behind a journal that has just failed."""
+        with self._lock:
+            try:
+                while self._unposted and (patient or time.time() > self._failed_at + PAUSE):
+                    self._put(*self._unposted[0])
+                    self._unposted.popleft()
+            except InspectorError:
+                self._failed_at = time.time()
+            return not self._unposted
+
+    def _put(self, lane: Lane, conversation: str, letters: list[Letter], release_after: int | None) -> None:
+        outbox, held = self._journal.outbox, self._journal.notes("held")
+        with self._journal.db.write():
+            new = outbox.put(lane, conversation, letters)
+            if release_after and (new or not letters):
+                if (posts := (held.get(conversation) or 0) + 1) < release_after:
+                    held.set(conversation, posts)
+                else:
+                    outbox.release(conversation)
+                    held.remove(conversation)
 
     def _work(self) -> None:
         if self._service.config.request.read_only:
             return
         with suppress(InspectorError):
             self._journal.outbox.hurry()
+        runs: dict[str, Future[None]] = {}  # one for each server, so that a hung one holds up no other
         while True:
             self._wake.clear()
-            due: float | None = time.time() + 1
+            runs, due = {server: run for server, run in runs.items() if not run.done()}, time.time() + PAUSE
             with suppress(InspectorError):
-                if self._store():
-                    self._sender.send()
-                    due = self._sender.next_due()
-            if self._stop_at is not None and (due is None or due >= self._stop_at) and not self._wake.is_set():
+                if self._store(patient=False):
+                    due = self._dispatch(runs)
+            if self._stop_at is not None and due >= self._stop_at and not runs and not self._wake.is_set():
                 return
-            self._wake.wait(LOOK if due is None else min(LOOK, due - time.time()))
+            self._wake.wait(min(LOOK, due - time.time()))
+
+    def _dispatch(self, runs: dict[str, Future[None]]) -> float:
+        """Start what is due. Returns when more will be."""
+        lanes = self._journal.outbox.lanes()
+        for lane, due in lanes.items():
+            if due <= time.time() and lane.server not in runs:
+                runs[lane.server] = self._background.run(partial(self._send, lane.server))
+                runs[lane.server].add_done_callback(lambda _: self._wake.set())
+        return min((due for lane, due in lanes.items() if lane.server not in runs), default=math.inf)
+
+    def _send(self, server: str) -> None:
+        try:
+            self._sender.send(server)
+        except Exception:  # the journal's failure, or a fault of ours: the messages are still due
+            time.sleep(PAUSE)
 
     def _last_resort(self) -> None:
         """With no journal to keep them, one try at the server is better than none."""
+        self._store()
         with self._lock, suppress(InspectorError):
             while self._unposted:
                 lane, _, letters, _ = self._unposted[0]

@@ -16,7 +16,7 @@ _NOT_A_PERSON = {
     ),
 }
 _LEADING_NOTE = re.compile(r"\s*(?:<system-reminder>.*?</system-reminder>|\[System note: .*?\](?=\n|\Z))", re.DOTALL)
-_FENCE = re.compile(r"<\s*(/?)\s*memory-context\s*>", re.IGNORECASE)
+_FENCE = re.compile(r"<\s*+(/?)\s*+memory-context\s*+>", re.IGNORECASE)
 _INJECTION = re.compile(
     rf"^(?:{re.escape(MARK)}(?:\n(?:- .*|.*:$|.*\bmemory tools\b.*))*|\[Honcho Memory for .*)$",
     re.MULTILINE | re.IGNORECASE,
