@@ -1,0 +1,1 @@
+"""The Hermes host: a plugin file inside Hermes, and the child process that it calls."""
