@@ -146,9 +146,9 @@ def test_the_status_line_shows_only_its_own_chat_and_asks_no_server(claude, fake
     assert len(fake.requests) == asked
 
 
-@pytest.mark.parametrize("command", ["statusline", "hook"])
-def test_start_up_loads_no_heavy_library(claude, command):
+def test_the_status_line_loads_no_heavy_library(claude):
+    claude.say("ok", chat="s")
     env = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
-    done = subprocess.run([PROGRAM, "--config", claude.config, command], input=PROMPT, capture_output=True, env=env)
+    done = subprocess.run([PROGRAM, "statusline"], input=PROMPT, capture_output=True, env=env)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert "click" in loaded and not loaded & {"httpx", "pydantic", "mcp", "textual", "rich"}

@@ -116,3 +116,9 @@ def test_doctor_sees_hooks_that_are_switched_off(home, settings):
     write(settings, {"disableAllHooks": True})
     install(Request(), None)
     assert problems(home) == {"hooks": "fail"}
+
+
+def test_doctor_names_settings_that_a_hook_cannot_honour(home):
+    install(Request(), None)
+    write(home / "inspector" / "config.toml", 'context_tokens = 9000\nmemory_mode = "honcho"')
+    assert problems(home) == {"Claude Code's limits": "warn", "Claude Code's own memory": "warn"}

@@ -118,11 +118,9 @@ class Hook:
             self._note_commit()
 
     def prompt(self) -> None:
-        prompt, prompt_id = self._event["prompt"], self._event["prompt_id"]
-        key = _key(prompt_id or os.urandom(16).hex(), prompt)
-        self._capture.exchange(key, prompt=prompt)
-        if not prompt_id:
-            self._records.swap(topics.PROMPT, self._id, key)
+        prompt, turn = self._event["prompt"], self._event["prompt_id"] or os.urandom(16).hex()
+        self._capture.exchange(_key(turn, prompt), prompt=prompt)
+        self._records.swap(topics.PROMPT, self._id, turn)
         self._tell(self._conversation.turn(prompt))
 
     def stop(self) -> None:
@@ -193,6 +191,7 @@ class Hook:
         self._reply.send({})
         timeout = self._chat.config.settings.timeout
         began = time.monotonic()
+        self._courier.close(RETRY)  # first whatever the journal refused a moment ago
         self._courier.start()
         while (now := time.monotonic()) < began + timeout + RETRY:
             self._courier.close(RETRY)

@@ -10,7 +10,7 @@ from inspector.journal import Journal
 lazy from inspector.config.settings import Request
 
 ROUTE = "claude_route"  # by chat: where its memory is
-PROMPT = "claude_prompt"  # by chat: the key of its last prompt
+PROMPT = "claude_prompt"  # by chat: the id of its last prompt, for a Stop that names none
 TROUBLE = "claude_trouble"  # by chat: why its hooks can't work
 MOVED = "claude_moved"  # by chat: the other place that the settings name, once the user has been told
 CURRENT = "claude_current"  # by Claude Code process and project: the chat that it shows
