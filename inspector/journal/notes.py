@@ -17,6 +17,10 @@ class Notes:
     def get(self, key: str) -> Any:
         return self.some([key]).get(key)
 
+    def get_json(self, key: str) -> str:
+        """A value as it is stored; "" if there is none."""
+        return self._db.value("SELECT record FROM notes WHERE topic = ? AND key = ?", (self._topic, key)) or ""
+
     def some(self, keys: Collection[str]) -> dict[str, Any]:
         return self._select("AND key IN (SELECT value FROM json_each(?))", dumps(keys))
 
@@ -27,11 +31,14 @@ class Notes:
         self.update({key: value})
 
     def update(self, values: Mapping[str, object]) -> None:
+        self.update_json({key: dumps(value) for key, value in values.items()})
+
+    def update_json(self, values: Mapping[str, str]) -> None:
         with self._db.write() as connection:
             connection.executemany(
                 "INSERT INTO notes (topic, key, at, record) VALUES (?, ?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET at = excluded.at, record = excluded.record",
-                [(self._topic, key, time.time(), dumps(value)) for key, value in values.items()],
+                [(self._topic, key, time.time(), value) for key, value in values.items()],
             )
 
     def pin(self, key: str, value: object) -> Any:

@@ -190,7 +190,7 @@ class Conversation:
     def _newborn(self, parent: str | None, now: float) -> State:
         state = State(born=now, epoch_began=now)
         with suppress(InspectorError):
-            if parent and (saved := self._journal.notes(STATES).get(self._key(parent))):
+            if parent and (saved := self._journal.notes(STATES).get_json(self._key(parent))):
                 return read_state(saved)._replace(born=now, flight=None, slow_loading=False)
             state = state._replace(sequence=self._journal.changes.sequence())
         return state
@@ -206,8 +206,9 @@ class Conversation:
 
     def _await(self, ready: Callable[[State], bool], deadline: float) -> None:
         # The work may be another process's, so the journal is the one thing to watch.
-        while not ready(self._ledger.peek()) and time.time() < deadline:
-            time.sleep(0.005)
+        began = time.time()
+        while not ready(self._ledger.peek()) and (now := time.time()) < deadline:
+            time.sleep(min(max(0.005, (now - began) / 8), deadline - now))  # many that poll fast starve the work
 
     def _turn(self, number: int, **fields: Any) -> Turn:
         identity, (server, workspace) = self.identity, self.service.place

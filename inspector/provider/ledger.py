@@ -8,9 +8,12 @@ from dataclasses import replace
 from inspector.errors import InspectorError
 from inspector.journal import Journal
 from inspector.model import Turn
-from inspector.provider.policy.state import State, read_state
+from inspector.provider.policy.state import State, read_state, write_state
 
 STATES = "conversation"  # the topic of the notes
+QUEUE_WAIT = 1
+# SQLite's waiters sleep and retry, so among a gateway's many conversations some would never get their turn.
+_queue = threading.RLock()
 
 
 def state_key(*names: str | None) -> str:
@@ -28,6 +31,7 @@ class Ledger:
         self._states = journal.notes(STATES)
         self._key = key
         self._dry = dry
+        self._saved = ""
         self._ahead = False  # of the journal
         self._unsaved: dict[str, Turn] = {}
         self._lock = threading.RLock()
@@ -35,7 +39,9 @@ class Ledger:
     @contextmanager
     def open(self) -> Iterator[None]:
         """Change `state` and record turns in here, alone among all threads and processes."""
-        with self._lock, ExitStack() as transaction:
+        with self._lock, ExitStack() as queued, ExitStack() as transaction:
+            if _queue.acquire(timeout=QUEUE_WAIT):
+                queued.callback(_queue.release)
             trouble = ""
             try:
                 if not self._dry:
@@ -49,7 +55,8 @@ class Ledger:
                 try:
                     with transaction.pop_all():
                         if ahead or self.state is not before:
-                            self._states.set(self._key, self.state)
+                            self._saved = write_state(self.state)
+                            self._states.update_json({self._key: self._saved})
                         for origin, turn in self._unsaved.items():
                             self._journal.turns.save(replace(turn, id=0), origin)
                 except InspectorError as error:
@@ -60,8 +67,8 @@ class Ledger:
 
     def peek(self) -> State:
         with self._lock, suppress(InspectorError):
-            if not self._ahead and (saved := self._states.get(self._key)):
-                self.state = read_state(saved)
+            if not self._ahead and (saved := self._states.get_json(self._key)) not in ("", self._saved):
+                self.state, self._saved = read_state(saved), saved
         return self.state
 
     def record(self, turn: Turn) -> None:

@@ -1,15 +1,12 @@
-import json
-
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.codec import dumps
 from inspector.config.settings import Settings
 from inspector.model import Kind, Layer, Line, Outcome
 from inspector.provider.capture import split
 from inspector.provider.policy import dialectic, recall, turn
 from inspector.provider.policy.compose import compose
-from inspector.provider.policy.state import State, read_state
+from inspector.provider.policy.state import State, read_state, write_state
 from inspector.text import clamp_tokens, digest, inert, tokens
 
 any_text = st.text(st.characters(), max_size=200)
@@ -64,6 +61,6 @@ def test_the_dialectic_keeps_its_invariants_and_its_state_survives_saving(run, c
             text, error = f"answer {now}" if event == "good" else "", "boom" if event == "failed" else ""
             state, _, _ = dialectic.landed(state, state.flight.turn, text, 1, error)
         assert cadence <= dialectic.effective_cadence(state, settings) <= 8 * cadence
-        assert read_state(json.loads(dumps(state))) == state
+        assert read_state(write_state(state)) == state
     assert len(set(fired)) == len(fired)
     assert len(set(given_out)) == len(given_out)

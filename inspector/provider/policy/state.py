@@ -1,9 +1,10 @@
 """What the provider remembers of one conversation between turns, and between processes."""
 
+import json
 from typing import NamedTuple
 
-from inspector.codec import read_line
-from inspector.model import Json, Line
+from inspector.codec import plain, read_line
+from inspector.model import Json, Kind, Line
 
 WARM_UP = 0  # the turn that fires the first dialectic call
 
@@ -66,10 +67,27 @@ class State(NamedTuple):
     mishap: tuple[str, str, int] | None = None  # outcome, reason and turn of a call that gave nothing
 
 
-def read_state(data: Json) -> State:
+def write_state(state: State) -> str:
+    """Beliefs are most of a state, and it is saved on every turn, so they take the shortest way."""
+
+    def short(belief: Belief) -> Json:
+        line, turn, epoch, believed, actual = belief
+        data = {"text": line.text, "of": (line.kind, line.id, line.observer, line.observed, turn, epoch)}
+        return data if believed == actual == line.text else data | {"believed": believed, "actual": actual}
+
+    return json.dumps(plain(state._replace(told=())) | {"told": [short(belief) for belief in state.told]})
+
+
+def read_state(saved: str) -> State:
+    def belief(data: Json) -> Belief:
+        text, (kind, name, observer, observed, turn, epoch) = data["text"], data["of"]
+        line = Line(Kind(kind), name, text, observer, observed)
+        return Belief(line, turn, epoch, data.get("believed", text), data.get("actual", text))
+
+    data = json.loads(saved)
     late = data["late"]
     parts: Json = {
-        "told": tuple(Belief(**belief)._replace(line=read_line(belief["line"])) for belief in data["told"]),
+        "told": tuple(map(belief, data["told"])),
         "slow": data["slow"] if data["slow"] is None else tuple(map(read_line, data["slow"])),
         "late": late and Recall(late["turn"], late["query"], tuple(map(read_line, late["lines"]))),
         "flight": data["flight"] and Flight(**data["flight"]),
