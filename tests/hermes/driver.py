@@ -102,7 +102,7 @@ def close(name):
 
 
 def managed(conversations):
-    """Many conversations at once, through Hermes's memory manager alone. Returns what each prompt was told."""
+    """Many conversations, 16 at a time, through Hermes's memory manager alone. Returns what each prompt was told."""
     from agent.memory_manager import MemoryManager
     from plugins.memory import load_memory_provider
 
@@ -120,7 +120,7 @@ def managed(conversations):
     managers = [MemoryManager() for _ in conversations]
     for manager in managers:
         manager.add_provider(load_memory_provider("honcho-inspector"))
-    with ThreadPoolExecutor(len(managers)) as pool:
+    with ThreadPoolExecutor(16) as pool:
         return list(pool.map(talk, managers, conversations))
 
 

@@ -109,6 +109,12 @@ def test_rule_9_memory_files_are_uploaded_once(world):
     assert uploads(world) == [("ada", "MEMORY.md"), ("ada", "USER.md"), ("hermes", "SOUL.md")]
 
 
+def test_rule_9_the_soul_that_hermes_seeds_is_not_uploaded(world):
+    world.agent().say("Hello")
+    assert (world.hermes.home / "SOUL.md").read_text()
+    assert world.stored(2) == ["Hello", "Noted."]
+
+
 def test_rule_9_a_peer_that_has_spoken_gets_no_upload(world):
     world.set_up(peerMemoryModes={"hermes": "local"}).agent().say("Hello")
     world.stored(1)

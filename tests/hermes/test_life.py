@@ -76,10 +76,10 @@ def test_128_agents_share_one_child_and_a_hung_one_holds_up_no_other(world):
     users = [f"user{n}" for n in range(128)]
     for user in users:
         world.seed(f"Their tea is blend-{user}.", observed=user)
-    world.set_up(writeFrequency="async").fake.fail("/sessions/dm-user0/messages/list", None, delay=60)
+    world.set_up(firstTurnBaseWait=5).fake.fail("/sessions/dm-user0/summaries", None, delay=60)
     options = [{"platform": "telegram", "user_id": user, "gateway_session_key": f"dm:{user}"} for user in users]
     conversations = [{"session": each["user_id"], "options": each, "prompts": [ASK]} for each in options]
-    for user, result in zip(users, world.hermes.do("managed", conversations=conversations), strict=True):
+    for user, result in zip(users[1:], world.hermes.do("managed", conversations=conversations)[1:], strict=True):
         told = "".join(result["told"])
         assert (f"blend-{user}." in told, told.count("blend-")) == (True, 1)
     assert sorted(world.stored(256, field="peer_id")) == sorted(users + ["hermes"] * 128)

@@ -106,9 +106,9 @@ class Agent:
         self._told = call, turn
         return {"text": turn.injected, "notice": turn.notice}
 
-    def _missed(self, call: int, reason: str, prompt: str | None = None) -> None:
+    def _missed(self, of: int, reason: str, prompt: str | None = None) -> None:
         conversation, _ = self._bind()
-        if self._told and self._told[0] == call:
+        if self._told and self._told[0] == of:
             conversation.undelivered(self._told[1], reason)
         else:
             conversation.missed(prompt, reason)

@@ -173,6 +173,7 @@ class Inspector(MemoryProvider):  # type: ignore[misc]
     def __init__(self) -> None:
         self._agent: Json = {}
         self._start: Call | None = None
+        self._waited = False
         self._terms: Json = {"tools": INSTALLED["tools"], "waits": INSTALLED["waits"]}
         self._warn: Callable[[str], None] = log.warning
         self._first = True
@@ -244,7 +245,7 @@ class Inspector(MemoryProvider):  # type: ignore[misc]
 
     def _begin(self, conversation: str, parent: str | None = None) -> None:
         self._agent, self._first = self._agent | {"conversation": conversation}, True
-        self._start = self._send("start", parent=parent)
+        self._start, self._waited = self._send("start", parent=parent), False
 
     def _compacted(self) -> None:
         self._compaction = "told"
@@ -252,9 +253,11 @@ class Inspector(MemoryProvider):  # type: ignore[misc]
 
     def _settle(self) -> None:
         """Learn from the child which tools the settings offer, and how long each call may take."""
-        start, self._start = self._start, None
-        if start:
-            self._terms = CHILD.wait(start, SLACK).get("result", self._terms)
+        if self._start and not self._waited:
+            self._waited = True
+            CHILD.wait(self._start, START)
+        if self._start:
+            self._terms = self._start.reply.get("result", self._terms)
 
     def _recall(self, name: str, **arguments: str) -> str:
         call, began = self._send(name, False, **arguments), time.monotonic()
@@ -264,7 +267,7 @@ class Inspector(MemoryProvider):  # type: ignore[misc]
         reply = CHILD.wait(call, wait + SLACK - spent, PREFETCH - spent)
         home = str(self._agent["hermes_home"])
         if error := reply.get("error"):
-            self._send("missed", call=call.id, reason=error, **arguments)
+            self._send("missed", of=call.id, reason=error, **arguments)
             if home not in _down:
                 _down.add(home)
                 self._warn(f"Memory is unavailable: {error}")

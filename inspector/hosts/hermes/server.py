@@ -99,17 +99,19 @@ class Server:
 
     def _agent(self, about: Json, anew: bool) -> Agent:
         """An agent's state is in the journal, so one that was dropped here is just made again."""
-        key, now = json.dumps(about, sort_keys=True), time.monotonic()
+        key = json.dumps(about, sort_keys=True)
+        known = None if anew else self.agents.get(key)
+        agent = known[0] if known else Agent(about, self._carrier)
         with self._lock:
-            agent = Agent(about, self._carrier) if anew or key not in self.agents else self.agents[key][0]
-            self.agents.pop(key, None)
+            if (last := self.agents.pop(key, None)) and not anew:
+                agent = last[0]  # another queue may have made one meanwhile
+            now = time.monotonic()
+            for other, (idle, used) in list(self.agents.items()):
+                if len(self.agents) < MOST_AGENTS and now - used < IDLE:
+                    break
+                del self.agents[other]
+                self._saves.run(other, idle.flush)
             self.agents[key] = agent, now
-            oldest = list(self.agents.items())[:-1]
-            idle = [
-                other for n, (other, (_, used)) in enumerate(oldest[::-1], 2) if n > MOST_AGENTS or now - used > IDLE
-            ]
-            for other in idle:
-                self._saves.run(other, self.agents.pop(other)[0].flush)
         return agent
 
     def _carrier(self, service: Service) -> Courier:
