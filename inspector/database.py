@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from inspector.errors import InspectorError, Invalid, Unavailable
+from inspector.errors import DatabaseFailed, InspectorError, Invalid, Unavailable
 
 type Parameters = Sequence[object] | dict[str, object]
+
+_RESTORE = "Restore it from a backup, or move it away to start a new one."
 
 
 class Database:
@@ -33,6 +35,16 @@ class Database:
             yield self._local.connection
         except sqlite3.Error as error:
             raise self._explain(error) from error
+        except UnicodeEncodeError as error:
+            raise Invalid(f"{error.object[:60]!a} holds bytes that are not UTF-8 text. Type it again.") from error
+
+    @contextmanager
+    def parsing(self) -> Iterator[None]:
+        """For turning rows into records. SQLite does not notice damage inside a value."""
+        try:
+            yield
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise self._failure("a record in it is damaged", _RESTORE) from error
 
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
@@ -110,10 +122,13 @@ class Database:
         advice = {
             sqlite3.SQLITE_BUSY: "Another program holds it; try again when that has finished.",
             sqlite3.SQLITE_FULL: "Free some disk space.",
-            sqlite3.SQLITE_CORRUPT: "Restore it from a backup, or move it away to start a new one.",
+            sqlite3.SQLITE_CORRUPT: _RESTORE,
             sqlite3.SQLITE_NOTADB: "Check the path, or move the file away to start a new one.",
         }.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "Check the file, its permissions and its disk.")
-        return Unavailable(f"Can't use the {self._name} {self.path}: {error}. {advice}")
+        return self._failure(str(error), advice)
+
+    def _failure(self, cause: str, advice: str) -> InspectorError:
+        return DatabaseFailed(f"Can't use the {self._name} {self.path}: {cause}. {advice}")
 
 
 class _Connection(sqlite3.Connection):

@@ -29,6 +29,10 @@ class Unavailable(InspectorError):
     """A server or a database failed. Unless this is an `Unsure`, the request had no effect."""
 
 
+class DatabaseFailed(Unavailable):
+    """The store or the journal is locked, full or damaged."""
+
+
 class RateLimited(Unavailable):
     def __init__(self, message: str, retry_after: float) -> None:
         super().__init__(message)

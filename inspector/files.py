@@ -1,9 +1,11 @@
-"""Saving a file so that a reader sees the old one or the new one, never half."""
+"""Files that other processes use too: saving one whole, and locking one."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
+lazy import fcntl
 lazy import os
 lazy import shutil
 lazy import tempfile
@@ -24,3 +26,20 @@ def replacing(path: Path) -> Iterator[TextIO]:
         if path.exists():
             shutil.copymode(path, draft.name)
         Path(draft.name).replace(path)
+
+
+@contextmanager
+def locked(path: Path, wait: float = 0, *, shared: bool = False) -> Iterator[bool]:
+    """Whether the lock was had in time. It holds against threads too, and ends with its process."""
+    deadline = time.monotonic() + wait
+    with os.fdopen(os.open(path, os.O_RDONLY | os.O_CREAT, 0o600), "rb") as file:
+        while True:
+            try:
+                fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+                had = True
+            except BlockingIOError:
+                had = False
+            if had or time.monotonic() >= deadline:
+                break
+            time.sleep(0.005)
+        yield had

@@ -24,6 +24,9 @@ class Notes:
     def some(self, keys: Collection[str]) -> dict[str, Any]:
         return self._select("AND key IN (SELECT value FROM json_each(?))", dumps(keys))
 
+    def any(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM notes WHERE topic = ? LIMIT 1", (self._topic,)))
+
     def all(self) -> dict[str, Any]:
         return self._select("ORDER BY at")
 
@@ -56,4 +59,5 @@ class Notes:
 
     def _select(self, rest: str, *parameters: object) -> dict[str, Any]:
         rows = self._db.rows(f"SELECT key, record FROM notes WHERE topic = ? {rest}", (self._topic, *parameters))
-        return {key: json.loads(record) for key, record in rows}
+        with self._db.parsing():
+            return {key: json.loads(record) for key, record in rows}

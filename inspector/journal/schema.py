@@ -99,4 +99,5 @@ MIGRATIONS = (
         UNIQUE (topic, key)
     );
     """,
+    "ALTER TABLE changes DROP COLUMN process;",
 )

@@ -75,7 +75,8 @@ class Turns:
             " ORDER BY asked.key",
             (dumps(ids),),
         )
-        return [read_turn(json.loads(record) | {"id": number}) for number, record in rows]
+        with self._db.parsing():
+            return [read_turn(json.loads(record) | {"id": number}) for number, record in rows]
 
     def find(self, origin: str) -> Turn | None:
         number = self._db.value("SELECT id FROM turns WHERE origin = ?", (origin,))

@@ -25,9 +25,11 @@ def history(service: Service, limit: int | None = None) -> list[Change]:
     found = changes.history(service.place, limit)
     if not (cut_off := [change for change in found if change.status is Status.INTERRUPTED]):
         return found
-    with suppress(InspectorError):  # with the server down, what the journal knows is still worth showing
+    # With the server down or another change under way, what the journal knows is still worth showing.
+    with suppress(InspectorError), changes.alone(service.place, wait=False):
         for change in cut_off:
-            steps.settle(service, change.id)
+            if steps.current(service, change.id).status is Status.INTERRUPTED:
+                steps.settle(service, change.id)
     return changes.history(service.place, limit)
 
 
@@ -63,42 +65,42 @@ def pick(service: Service, number: int | None = None) -> Change:
 
 def finish(service: Service, number: int, progress: Progress = no_progress) -> Change:
     """Do the rest of an interrupted change."""
-    service.check_writable()
-    changes = service.journal.changes
-    change = pick(service, number)
-    if change.status is not Status.INTERRUPTED:
-        raise Invalid(f"Change {number} is {change.status}, so there is nothing to finish.")
-    if undoing := changes.last_undo(number):
-        raise Conflict(f"Change {number} is partly undone. Run `finish {undoing.id}` to complete that.")
-    steps.settle(service, number)
-    for step in changes.steps(number, 1):
-        if isinstance(step.old, Card) and step.stage is not Stage.DONE:
-            check_unchanged(service, step.old)
-    changes.mark(number, Status.RUNNING)
-    change = steps.run(service, number, progress)
-    if change.undoes:
-        changes.mark(change.undoes, Status.UNDONE)
-    if change.action == "purge":
-        scrub_change(service, number)
-    return steps.current(service, number)
+    with steps.alone(service):
+        change = pick(service, number)
+        if change.status is not Status.INTERRUPTED:
+            raise Invalid(f"Change {number} is {change.status}, so there is nothing to finish.")
+        if undoing := service.journal.changes.last_undo(number):
+            raise Conflict(f"Change {number} is partly undone. Run `finish {undoing.id}` to complete that.")
+        return _resume(service, change, progress)
 
 
 def undo(service: Service, number: int | None = None, progress: Progress = no_progress) -> Undone:
-    service.check_writable()
-    changes = service.journal.changes
-    change = pick(service, number)
-    _check_undoable(service, change)
-    notes: list[str] = []
-    if earlier := changes.last_undo(change.id):  # an undo that was cut off
-        taken_back = earlier if earlier.status is Status.DONE else finish(service, earlier.id, progress)
-    else:
-        steps.settle(service, change.id)
-        taken_back = steps.carry_out(service, "undo", _reversal(service, change, notes), progress, change.id)
-    changes.mark(change.id, Status.UNDONE)
+    changes, notes = service.journal.changes, list[str]()
+    with steps.alone(service):
+        change = pick(service, number)
+        _check_undoable(service, change)
+        if cut_off := changes.last_undo(change.id):
+            taken_back = _resume(service, cut_off, progress)
+        else:
+            steps.settle(service, change.id)
+            taken_back = steps.carry_out(service, "undo", _reversal(service, change, notes), progress, change.id)
     restored = [step.new for step in changes.steps(taken_back.id) if isinstance(step.new, Conclusion)]
     if restored and service.derives:
         notes.append("Honcho can't keep a restored conclusion's id, date, level, session or links.")
     return Undone(steps.current(service, change.id), restored, " ".join(notes))
+
+
+def _resume(service: Service, change: Change, progress: Progress) -> Change:
+    changes = service.journal.changes
+    steps.settle(service, change.id)
+    left = changes.steps_at(change.id, Stage.PLANNED, Stage.CREATING, Stage.REMOVING)
+    unstored = [step for step in left if step.new and (isinstance(step.new, Card) or step.stage is not Stage.REMOVING)]
+    changes.drop(step for step in unstored if step.purged)  # their text is no longer on record
+    for step in unstored:
+        if isinstance(step.old, Card) and not step.purged:
+            check_unchanged(service, step.old)
+    changes.mark(change.id, Status.RUNNING)
+    return steps.run(service, change.id, progress, scrub_change if change.action == "purge" else None)
 
 
 def _check_undoable(service: Service, change: Change) -> None:

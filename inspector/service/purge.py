@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from inspector.errors import InspectorError
-from inspector.journal.changes import Change, Status, Step
-from inspector.journal.scrub import scrub
+from inspector.journal.changes import Change, Step
+from inspector.journal.scrub import PURGED_DIGESTS, scrub
 from inspector.model import PURGED, Card, Conclusion, Message, Progress, Where, no_progress
 from inspector.redact import secrets
 from inspector.service import steps
@@ -28,18 +28,18 @@ class Purged(NamedTuple):
 def resolve(service: Service, ids: Sequence[str]) -> list[Conclusion]:
     """Like `Service.resolve`, but a conclusion that was deleted earlier can be purged from the journal too."""
     alive = {row.id for row in service.find(ids)}
-    removals = (service.journal.changes.removal(service.place, given) for given in ids if given not in alive)
+    changes = service.journal.changes
+    removals = (changes.removal(service.place, given, tried=True) for given in ids if given not in alive)
     gone = {step.old.id: step.old for _, step in filter(None, removals) if step.old}
     return [*service.resolve([given for given in ids if given not in gone]), *gone.values()]
 
 
 def purge(service: Service, rows: Collection[Conclusion], progress: Progress = no_progress) -> Purged:
     """It can't be undone. Only a hash stays, to know the text if Honcho derives it again."""
-    service.check_writable()
     rows = [row for row in rows if row.content != PURGED] or rows
-    change = steps.carry_out(service, "purge", [Step(row, None, purged=True) for row in rows], progress)
-    scrub_change(service, change.id)
-    change = steps.current(service, change.id)
+    with steps.alone(service):
+        planned = [Step(row, None, purged=True) for row in rows]
+        change = steps.carry_out(service, "purge", planned, progress, then=scrub_change)
     try:
         return _leftovers(service, change, list(rows)[:LOOK_FOR])
     except InspectorError as error:
@@ -48,16 +48,13 @@ def purge(service: Service, rows: Collection[Conclusion], progress: Progress = n
 
 def scrub_change(service: Service, number: int) -> None:
     journal = service.journal
-    rows = [step.old for step in journal.changes.steps(number) if step.old]
-    texts = {
-        form for row in rows for form in (row.content, inert(service.redacted(row.content)), *_secrets(service, row))
-    }
-    # Until the scrub is through, the purge counts as unfinished.
-    journal.changes.mark(number, Status.INTERRUPTED)
+    texts = set[str]()
+    for row in (step.old for step in journal.changes.steps(number) if step.old and step.old.content != PURGED):
+        redacted = service.redacted(row.content)
+        texts |= {row.content, redacted, inert(redacted), *_secrets(service, row)}
     service.backend.wipe()
-    journal.notes("purged").update(dict.fromkeys(map(digest, texts), True))
+    journal.notes(PURGED_DIGESTS).update(dict.fromkeys(map(digest, texts), True))
     scrub(journal.db, texts)
-    journal.changes.mark(number, Status.DONE)
 
 
 def _secrets(service: Service, row: Conclusion) -> list[str]:

@@ -4,12 +4,12 @@ The new text is stored first and the old one removed last, so a failure can leav
 """
 
 import secrets
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import batched
 from typing import Any
 
-from inspector.errors import InspectorError, Unanswered, Unsure
+from inspector.errors import DatabaseFailed, InspectorError, Unanswered, Unsure
 from inspector.journal.changes import Change, Stage, Status, Step
 from inspector.model import BATCH, Card, Conclusion, Progress, Where, no_progress, seconds
 from inspector.service.core import Service
@@ -17,6 +17,17 @@ from inspector.text import count
 
 LOCAL_BATCH = 2000
 _UNBORN = (Stage.PLANNED, Stage.CREATING)
+_HALFWAY = (Stage.CREATED, Stage.REMOVING)
+
+type Then = Callable[[Service, int], None]  # the last part of a change, given its number
+
+
+@contextmanager
+def alone(service: Service, *, adding: bool = False) -> Iterator[None]:
+    """Check what is to be changed, and change it, in here: no other thread or process does so meanwhile."""
+    service.check_writable()
+    with service.journal.changes.alone(service.place, adding=adding):
+        yield
 
 
 def carry_out(
@@ -25,18 +36,26 @@ def carry_out(
     steps: Sequence[Step[Any]],
     progress: Progress = no_progress,
     undoes: int | None = None,
+    then: Then | None = None,
 ) -> Change:
-    """`progress` may raise to cancel; the change is then left as interrupted."""
-    service.check_writable()
+    """For a caller that is `alone`. `progress` may raise to cancel; the change is then left as interrupted."""
+    changes = service.journal.changes
     for step in steps:
         # The local store takes our id, which tells after a crash whether the row was stored.
         if isinstance(step.new, Conclusion) and not step.new.id and not service.derives:
             step.new = step.new._replace(id=secrets.token_urlsafe(16)[:21])
-    change = service.journal.changes.begin(service.place, service.actor, action, steps, undoes)
-    return run(service, change, progress)
+    by_old_id = {step.old.id: step for step in steps if isinstance(step.old, Conclusion)}
+    cut_off = changes.cut_off(service.place, by_old_id)
+    for earlier in cut_off:
+        settle(service, earlier)
+    with service.journal.db.write():
+        for earlier in cut_off:
+            _take_over(service, earlier, by_old_id)
+        number = changes.begin(service.place, service.actor, action, steps, undoes)
+    return run(service, number, progress, then)
 
 
-def run(service: Service, number: int, progress: Progress = no_progress) -> Change:
+def run(service: Service, number: int, progress: Progress = no_progress, then: Then | None = None) -> Change:
     """Do the steps that are still to do. After an interruption, `settle` first."""
     changes = service.journal.changes
     steps = changes.steps(number)
@@ -53,7 +72,12 @@ def run(service: Service, number: int, progress: Progress = no_progress) -> Chan
     except BaseException as error:
         if not _recover(service, number, error):
             raise
-    changes.mark(number, Status.DONE, "")
+    if then:
+        then(service, number)
+    with service.journal.db.write():
+        changes.mark(number, Status.DONE, "")
+        if undone := current(service, number).undoes:
+            changes.mark(undone, Status.UNDONE)
     return current(service, number)
 
 
@@ -66,20 +90,41 @@ def current(service: Service, number: int) -> Change:
 def settle(service: Service, number: int) -> None:
     """Ask the backend how the steps ended that a failure or a kill cut off."""
     changes = service.journal.changes
-    steps = changes.steps(number)
-    if creating := [step for step in steps if step.stage is Stage.CREATING]:
-        found = _landed(service, current(service, number), creating, steps)
-        changes.advance(found, Stage.CREATED)
-    _close(service, number, [step for step in steps if step.stage is Stage.CREATED and step.old is None])
-    removing = [step for step in steps if step.stage is Stage.REMOVING]
-    alive = {row.id for row in service.find([step.old.id for step in removing if isinstance(step.old, Conclusion)])}
+    if creating := changes.steps_at(number, Stage.CREATING):
+        changes.advance(_landed(service, current(service, number), creating), Stage.CREATED)
+    if not (halfway := changes.steps_at(number, *_HALFWAY)):
+        return
+    rows = (row for step in halfway for row in (step.old, step.new) if isinstance(row, Conclusion))
+    alive = {row.id for row in service.find([row.id for row in rows])}
 
     def finished(step: Step[Any]) -> bool:
         if isinstance(step.new, Card):
             return service.card(step.new.scope) == step.new
         return step.old is None or step.old.id not in alive
 
-    _close(service, number, [step for step in removing if finished(step)])
+    _close(service, number, [step for step in halfway if finished(step)])
+    # If the new half of an edit has been deleted since, to remove the old half would leave neither.
+    left = (step for step in halfway if step.stage is not Stage.DONE and isinstance(step.new, Conclusion))
+    changes.advance([step for step in left if step.new and step.new.id not in alive], Stage.PLANNED)
+
+
+def _take_over(service: Service, number: int, by_old_id: dict[str, Step[Any]]) -> None:
+    """An interrupted change gives up the conclusions that a new one is about, or both would do and undo them."""
+    changes, dropped = service.journal.changes, []
+    for earlier in changes.steps_at(number, *_UNBORN, *_HALFWAY):
+        if not (earlier.old and (step := by_old_id.get(earlier.old.id))):
+            continue
+        if not (stored := earlier.new if earlier.stage in _HALFWAY else None):
+            dropped.append(earlier)
+        elif step.new and (step.new.scope, step.new.content) == (stored.scope, stored.content):
+            step.new, step.stage = stored, Stage.CREATED
+            dropped.append(earlier)
+        else:
+            earlier.old = None  # all that it did was to add a row
+            _close(service, number, [earlier])
+    changes.drop(dropped)
+    if (change := current(service, number)).done == change.total:
+        changes.mark(number, Status.DONE if change.done else Status.FAILED, "A later change took over the rest.")
 
 
 def _create(service: Service, number: int, steps: list[Step[Conclusion]]) -> None:
@@ -115,14 +160,12 @@ def _close(service: Service, number: int, steps: Sequence[Step[Any]]) -> None:
         journal.removed.forgive(service.place, [step.new for step in steps if step.new])
 
 
-def _landed(
-    service: Service, change: Change, creating: list[Step[Conclusion]], steps: list[Step[Any]]
-) -> list[Step[Conclusion]]:
+def _landed(service: Service, change: Change, creating: list[Step[Conclusion]]) -> list[Step[Conclusion]]:
     """Those of `creating` whose row exists, each given that row."""
     if not service.derives:
         stored = {row.id: row for row in service.find([step.new.id for step in creating if step.new])}
         return [step for step in creating if step.new and step.new.id in stored]
-    known = {row.id for step in steps for row in (step.old, step.new) if row and step.stage is not Stage.CREATING}
+    known = service.journal.changes.created(change.id)
     fresh: dict[tuple[str, ...], list[Conclusion]] = {}
     for row in service.conclusions(Where(since=change.newest or None)):
         if row.id not in known and (not change.newest or seconds(row.created_at) > seconds(change.newest)):
@@ -149,12 +192,14 @@ def _recover(service: Service, number: int, error: BaseException) -> bool:
         checked = True
     steps = changes.steps(number)
     done = sum(step.stage is Stage.DONE for step in steps)
-    both = sum(step.stage in (Stage.CREATED, Stage.REMOVING) and isinstance(step.new, Conclusion) for step in steps)
+    both = sum(step.stage in _HALFWAY and isinstance(step.new, Conclusion) for step in steps)
     if done == len(steps):
         return True
-    refused = len(steps) == 1 and not isinstance(error, Unsure)
-    if not done and not both and not isinstance(error, Unanswered) and (checked or refused):
-        changes.mark(number, Status.FAILED)
+    refused = len(steps) == 1 and not isinstance(error, Unsure | DatabaseFailed)
+    untried = all(step.stage is Stage.PLANNED for step in steps)
+    if untried or (not done and not both and not isinstance(error, Unanswered) and (checked or refused)):
+        with suppress(InspectorError):
+            changes.mark(number, Status.FAILED)
         error.args = (f"{error} Nothing was changed.",)
     else:
         halfway = " The new text is stored, but the old one is not deleted yet." if both else ""

@@ -1,6 +1,7 @@
 """An export into a workspace: once, however often it is run."""
 
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import batched
 from pathlib import Path
@@ -11,7 +12,7 @@ from inspector.journal.changes import Step
 from inspector.model import Progress, no_progress
 from inspector.service.core import Service
 from inspector.service.edits import check_unchanged
-from inspector.service.steps import carry_out
+from inspector.service.steps import alone, carry_out
 from inspector.service.transfer.planner import Plan, plan, totals
 from inspector.service.transfer.reader import workspace_of
 from inspector.service.transfer.records import Counts
@@ -28,7 +29,7 @@ def apply(service: Service, planned: Plan, progress: Progress = no_progress, rep
     """Returns what was added. Its `cards` include those replaced."""
     service.check_writable()
     replacements = planned.replacements if replace_cards else []
-    with service.backend.atomic():
+    with alone(service) if replacements else nullcontext(), service.backend.atomic():
         planned = _current(service, planned, progress)
         for old, _ in replacements:
             check_unchanged(service, old)
