@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from inspector.config.settings import Identity
-from inspector.errors import Invalid
+from inspector.errors import Invalid, Unavailable
 from inspector.journal.turns import REPLAY, TurnFilter
 from inspector.model import Line, Progress, Turn, no_progress
 from inspector.provider.conversation import Conversation
@@ -46,7 +46,8 @@ def replay(
         progress(done, len(prompts))
         conversation.wait(patience)  # a person takes longer to type than the background takes to finish
         conversation.turn(prompt)
-    conversation.wait(patience)
+    if not conversation.wait(patience):
+        raise Unavailable(f"The replay's turns could not all be recorded. {conversation.trouble or 'Try again.'}")
     return list(service.journal.turns.each(TurnFilter(conversation=identity.conversation)))
 
 

@@ -41,7 +41,8 @@ def status(config: Config) -> Status:
     turn = last_turn(service)
     if turn:
         key = state_key(turn.host, turn.server, turn.workspace, turn.observer, turn.observed, turn.conversation)
-        state = read_state(saved) if (saved := service.journal.notes(STATES).get_json(key)) else state
+        with service.journal.db.parsing():
+            state = read_state(saved) if (saved := service.journal.notes(STATES).get_json(key)) else state
     return Status(
         config.host,
         config.server,

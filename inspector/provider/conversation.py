@@ -10,6 +10,7 @@ from typing import Any
 from inspector.config.settings import Identity
 from inspector.errors import InspectorError
 from inspector.journal import Journal
+from inspector.journal.turns import REPLAY
 from inspector.model import LEVELS, MAX_MESSAGE_CHARS, Call, Layer, Omission, Outcome, Turn, stamp
 from inspector.provider.background import Background
 from inspector.provider.fetcher import Fetcher, elapsed_ms
@@ -46,7 +47,7 @@ class Conversation:
         self._journal = _impatient(service.config.journal)
         self.sources = Sources(service, identity, self._journal)
         self._settings = service.config.settings
-        self._ledger = Ledger(self._journal, self._key(identity.conversation), dry)
+        self._ledger = Ledger(self._journal, service.place, self._key(identity.conversation), dry)
         self._fetcher = Fetcher(self.sources, self._ledger, self._settings, identity)
         self._dry = dry
         self._journal_down = False
@@ -69,7 +70,7 @@ class Conversation:
             self.background.run(lambda: self._fetcher.refresh(opening=True))
         if ask:
             self.background.run(lambda: self._fetcher.reason(ask))
-        if new and not self._dry:
+        if new and not self._dry and self.identity.host != REPLAY:  # a what-if's settings must not trim the timeline
             self.background.run(self._tidy)
 
     def opening(self) -> Turn:
@@ -103,7 +104,7 @@ class Conversation:
         if not ledger.peek().born:
             self.start()
         said, why_not = speech(prompt)
-        said = self.sources.redacted(said[: 2 * MAX_MESSAGE_CHARS])
+        said = self._fit(said)
         with ledger.open():
             ledger.state, plan = recall.begin(self._fetcher.caught_up(ledger.state), settings, said, began)
             asked, number = ledger.state, ledger.state.turn
@@ -128,7 +129,7 @@ class Conversation:
                 lines += policy.unsent(state, settings)
             decision = policy.decide(state._replace(turn=number), settings, lines, base)
             state, ask, fired = dialectic.fire(decision.state, settings, said, time.time())
-            shown = said or self.sources.redacted(prompt[:MAX_MESSAGE_CHARS])
+            shown = said or self._fit(prompt)
             turn = self._turn(number, prompt=clamp(shown, MAX_MESSAGE_CHARS), call=_call(ask) if ask else None)
             unsaved = not_saved(self.service.config, self.identity, self.identity.user)
             turn.dialectic, turn.saved = decision.dialectic or fired, why_not or unsaved
@@ -171,10 +172,15 @@ class Conversation:
             return self.undelivered(self._turn(0), reason)
         with self._ledger.open():
             state = self._ledger.state = beliefs.rewound(self._ledger.state)._replace(turn=self._ledger.state.turn + 1)
-            shown = clamp(self.sources.redacted(speech(prompt)[0][: 2 * MAX_MESSAGE_CHARS]), MAX_MESSAGE_CHARS)
+            shown = clamp(self._fit(speech(prompt)[0]), MAX_MESSAGE_CHARS)
             base, reasoned = Layer(Outcome.ERROR, reason), Layer(Outcome.ERROR, reason)
             self._ledger.record(self._turn(state.turn, prompt=shown, base=base, dialectic=reasoned))
         return None
+
+    @property
+    def trouble(self) -> str:
+        """Why the journal can't be written, while it can't."""
+        return self._ledger.trouble
 
     def wait(self, seconds: float) -> bool:
         """Let background work end, and write what the journal refused earlier. True if nothing is left."""
@@ -184,12 +190,20 @@ class Conversation:
                 pass
         return done and not self._ledger.trouble
 
+    def _fit(self, prompt: str) -> str:
+        """Redacted; of a huge one only the two ends, each cut after redacting, lest half a secret stay."""
+        most, redacted = MAX_MESSAGE_CHARS, self.sources.redacted
+        if len(prompt) <= 4 * most:
+            return redacted(prompt)
+        head, tail = redacted(prompt[: 2 * most]), redacted(prompt[-2 * most :])
+        return f"{head[: len(head) // 2]} … {tail[len(tail) // 2 :]}"
+
     def _key(self, conversation: str) -> str:
         return state_key(self.identity.host, *self.service.place, *self.identity.scope, conversation)
 
     def _newborn(self, parent: str | None, now: float) -> State:
         state = State(born=now, epoch_began=now)
-        with suppress(InspectorError):
+        with suppress(InspectorError), self._journal.db.parsing():
             if parent and (saved := self._journal.notes(STATES).get_json(self._key(parent))):
                 return read_state(saved)._replace(born=now, flight=None, slow_loading=False)
             state = state._replace(sequence=self._journal.changes.sequence())

@@ -49,7 +49,7 @@ class Fetcher:
         """Take in the changes that any process has made to memory since the last look."""
         with suppress(InspectorError):
             if (upto := self._sources.sequence()) > state.sequence:
-                fixes, cards = self._sources.changes(state.sequence, upto)
+                fixes, cards = self._sources.changes(state.sequence, upto, state.lines)
                 slow = (
                     None if state.slow is None else self._sources.with_cards(policy.without(state.slow, fixes), cards)
                 )
@@ -64,7 +64,7 @@ class Fetcher:
         except Exception as error:
             lines, self.problem = None, self._words(error)
         with ledger.open():
-            fixes, cards = self._sources.changes(sequence, ledger.state.sequence)
+            fixes, cards = self._sources.changes(sequence, ledger.state.sequence, lines or ())
             if lines is not None:
                 lines = self._sources.with_cards(policy.without(lines, fixes), cards)
             ledger.state = recall.slow_arrived(ledger.state, lines)
@@ -143,8 +143,10 @@ class Fetcher:
         self._ledger.amend(number, note)
 
     def _current(self, fetched: Fetched, state: State) -> tuple[Line, ...]:
-        fixes, _ = self._sources.changes(fetched.sequence, state.sequence)
-        return policy.without(fetched.recall.lines, fixes)
+        lines = fetched.recall.lines
+        with suppress(InspectorError):
+            return policy.without(lines, self._sources.changes(fetched.sequence, state.sequence, lines)[0])
+        return lines
 
     def _words(self, error: Exception) -> str:
         # Even a fault of ours belongs on the timeline rather than in the host.

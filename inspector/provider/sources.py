@@ -9,7 +9,8 @@ from inspector.config.settings import Identity
 from inspector.errors import InspectorError, NotFound
 from inspector.journal import Journal
 from inspector.journal.changes import Step
-from inspector.model import Card, Conclusion, Kind, Level, Line, Omission, Scope, Where, seconds
+from inspector.journal.scrub import PURGED_DIGESTS
+from inspector.model import PURGED, Card, Conclusion, Kind, Level, Line, Omission, Scope, Where, seconds
 from inspector.provider.policy.beliefs import Fix
 from inspector.service import Service
 from inspector.text import digest, inert
@@ -74,9 +75,13 @@ class Sources:
     def sequence(self) -> int:
         return self._journal.changes.sequence()
 
-    def changes(self, after: int, upto: int) -> tuple[list[Fix], list[Card]]:
-        """What has happened to memory between two sequence numbers: fixes, and our cards as they were saved."""
-        steps = self._journal.changes.done_between(self._service.place, after, upto) if after < upto else []
+    def changes(self, after: int, upto: int, held: Sequence[Line]) -> tuple[list[Fix], list[Card]]:
+        """What has happened to memory between two sequence numbers: fixes, and our cards as they were saved.
+
+        A turn has no time to read all of a bulk change, so of that it gets what concerns the `held` lines.
+        """
+        ids = (line.id for line in held if line.id)
+        steps = self._journal.changes.done_to(self._service.place, after, upto, ids) if after < upto else []
         cards = [step.new for step in steps if isinstance(step.new, Card) and step.new.scope in self._cards]
         return list(self._fixes(steps)), cards
 
@@ -94,7 +99,11 @@ class Sources:
 
     def _vetted(self, rows: Sequence[Conclusion]) -> list[Line]:
         barred = self._barred(rows)
-        return [self._line(row)._replace(omission=barred.get(row.id)) for row in rows if row.content.strip()]
+        lines = [self._line(row)._replace(omission=barred.get(row.id)) for row in rows if row.content.strip()]
+        with suppress(InspectorError):  # a purged text that was derived again stays off the timeline too
+            if barred and (purged := self._journal.notes(PURGED_DIGESTS).some([digest(line.text) for line in lines])):
+                return [x._replace(text=PURGED) if x.omission and digest(x.text) in purged else x for x in lines]
+        return lines
 
     def _card_lines(self, card: Card) -> list[Line]:
         barred = self._barred([card])
@@ -146,7 +155,7 @@ class Sources:
                         replaced[was.id] = now
                     elif step.twin:
                         now = replaced.get(step.twin) or was._replace(id=step.twin)
-                    yield Fix(was, now)
+                    yield Fix(was._replace(text=PURGED) if step.purged and not now else was, now)
                 elif now and step.restores:
                     yield Fix(now._replace(id=step.restores), now)
 

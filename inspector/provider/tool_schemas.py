@@ -77,13 +77,13 @@ def schemas(settings: Settings) -> list[Json]:
 
 
 def checked(settings: Settings, name: str, arguments: Mapping[str, Any]) -> Json:
-    """The arguments that were really given. Models fill unused ones with null, "" or false."""
+    """The arguments that were really given. Models fill unused ones with null, "", [] or false."""
     schema = next((tool["parameters"] for tool in schemas(settings) if tool["name"] == name), None)
     if schema is None:
         raise Invalid(f"There is no tool {clamp(name, 60)!r} in recall mode {settings.recall_mode}.")
     given = {}
     for key, value in arguments.items():
-        if value is None or value is False or (value == "" and key not in schema["required"]):
+        if value is None or value is False or (value in ("", []) and key not in schema["required"]):
             continue
         if not (wanted := schema["properties"].get(key)):
             raise Invalid(f"{name} has no parameter {clamp(key, 60)!r}. It takes: {', '.join(schema['properties'])}.")

@@ -57,7 +57,9 @@ class Tools:
     def _profile(self, scope: Scope, card: list[str] | None = None) -> Json:
         if card is not None:
             self._prepare_write(scope)
-            saved = edits.set_card(self._service, self._service.card(scope), [self._redacted(line) for line in card])
+            opened = self._service.card(scope)
+            kept = {self._shown(line): line for line in opened.lines}  # the model saw these masked or cut short
+            saved = edits.set_card(self._service, opened, [kept.get(line) or self._redacted(line) for line in card])
             return {"result": f"Saved the card of {scope}, with {len(saved.lines)}/{CARD_LINES} lines."}
         if lines := self._service.card(scope).lines:
             return {"result": [self._shown(line) for line in lines]}

@@ -43,6 +43,8 @@ def learn(state: State, fixes: Sequence[Fix]) -> State:
         for belief in told.pop(_key(fix.was), None) or (_quoted(fix.was, prose) if fix.corrects else []):
             now = fix.now or fix.was
             followed = belief._replace(line=belief.line._replace(id=now.id), actual=fix.now.text if fix.now else None)
+            if fix.was.text == PURGED and belief.believed:  # the journal may not be scrubbed yet
+                followed = followed._replace(believed=PURGED)
             told.setdefault(_key(now), []).append(followed)
     return state._replace(told=(*(*beliefs for beliefs in told.values()),))
 
@@ -84,7 +86,7 @@ def rewound(state: State) -> State:
 
 def quotes(prose: Line, line: Line) -> bool:
     words = line.text.rstrip(".").casefold()
-    return " " in words and words in prose.text.casefold()
+    return (" " in words or words == PURGED) and words in prose.text.casefold()
 
 
 def _key(line: Line, text: str | None = None) -> tuple[str, ...]:

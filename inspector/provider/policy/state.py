@@ -66,6 +66,11 @@ class State(NamedTuple):
     empty_streak: int = 0
     mishap: tuple[str, str, int] | None = None  # outcome, reason and turn of a call that gave nothing
 
+    @property
+    def lines(self) -> list[Line]:
+        """All that were told, or are kept for a later turn."""
+        return [*(belief.line for belief in self.told), *(self.slow or ()), *(self.late.lines if self.late else ())]
+
 
 def write_state(state: State) -> str:
     """Beliefs are most of a state, and it is saved on every turn, so they take the shortest way."""

@@ -11,7 +11,7 @@ from inspector.provider.policy import beliefs, dialectic
 from inspector.provider.policy.compose import Composition, compose, cost
 from inspector.provider.policy.prompts import header
 from inspector.provider.policy.state import WARM_UP, Answer, State
-from inspector.text import clamp, clamp_tokens, count, digest, one_line
+from inspector.text import clamp, clamp_tokens, count, digest, inert
 
 SHARES = 6  # one for each section, with room for its heading
 HEADINGS = 30  # tokens
@@ -96,7 +96,7 @@ def _fitted(lines: Sequence[Line], settings: Settings) -> list[Line]:
     cut = (
         line._replace(text=clamp_tokens(line.text, most[line.kind])) if line.kind in most else line for line in lines
     )
-    return [line for line in cut if line.text.rstrip(".") not in ("", PURGED)]
+    return [line for line in cut if line.omission or line.text.rstrip(".") not in ("", PURGED)]
 
 
 def _reasoned(answer: Answer, settings: Settings, known: set[str]) -> list[Line]:
@@ -105,7 +105,7 @@ def _reasoned(answer: Answer, settings: Settings, known: set[str]) -> list[Line]
     news = [row for row in rows if not (row.startswith("- ") and digest(row[2:]) in known)]
     if news != rows and all(row.endswith(":") or not row for row in news):
         return []
-    return [Line(Kind.DIALECTIC, None, clamp(one_line(" ".join(news)), settings.dialectic_max_chars))]
+    return [Line(Kind.DIALECTIC, None, clamp(inert(" ".join(news)), settings.dialectic_max_chars))]
 
 
 def _delivered(answer: Answer, told: Composition) -> Layer:
