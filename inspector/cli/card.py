@@ -1,7 +1,5 @@
 """Showing and replacing a card."""
 
-from typing import TextIO
-
 import click
 
 from inspector.cli.browse import observer_option
@@ -17,14 +15,14 @@ lazy from inspector.service import edits
 @click.option(
     "--set",
     "file",
-    type=click.File(encoding="utf-8-sig"),
+    metavar="FILE",
     help="Replace it by this file's lines; - reads standard input.",
 )
-def card(context: Context, peer: str | None, observer: str | None, file: TextIO | None) -> None:
+def card(context: Context, peer: str | None, observer: str | None, file: str | None) -> None:
     """Show or replace a peer's card."""
     service = context.service
     shown = service.card(service.scope(peer, observer))
-    if file:
+    if file is not None:
         shown = edits.set_card(service, shown, _lines(file))
     context.show(shown, map(paint, shown.lines))
     if len(shown.lines) >= CARD_LINES:
@@ -36,9 +34,10 @@ def card(context: Context, peer: str | None, observer: str | None, file: TextIO 
             note(f"There is a card of {other.scope}: add --observer {other.observer}.")
 
 
-def _lines(file: TextIO) -> list[str]:
+def _lines(name: str) -> list[str]:
     try:
-        text = file.read(edits.MAX_CARD_CHARS + 1)
+        with click.open_file(name, encoding="utf-8-sig") as file:
+            text = file.read(edits.MAX_CARD_CHARS + 1)
     except UnicodeDecodeError as error:
         raise Invalid(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from error
     if len(text) > edits.MAX_CARD_CHARS:

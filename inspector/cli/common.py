@@ -67,7 +67,7 @@ class Context:
     def show(self, value: object, lines: Iterable[str] | Callable[[], Iterable[str]]) -> None:
         """The value with `--json`; else the lines, which must have been through `visible` or `paint`."""
         if self.json:
-            print(json.dumps(plain(value)))
+            print(json.dumps(plain(value)), flush=True)  # so that a failure to write is ours to report
         elif text := "\n".join(lines() if callable(lines) else lines):
             click.echo(text)
 
@@ -76,7 +76,7 @@ class Context:
         if not self.yes:
             for line in preview:
                 click.echo(line, err=True)
-            if not sys.stdin.isatty():
+            if not (sys.stdin and sys.stdin.isatty()):
                 raise InspectorError("Nothing was changed: there is no terminal to ask on. Add --yes to go ahead.")
             if not click.confirm(question, err=True):
                 raise InspectorError("Nothing was changed.")
@@ -149,7 +149,7 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 @contextmanager
 def progress(label: str) -> Iterator[Progress]:
     """Shown on stderr once the work has taken a moment: in place on a terminal, else as a line now and then."""
-    live = sys.stderr.isatty()
+    live = sys.stderr and sys.stderr.isatty()
     due, shown = time.monotonic() + (0.3 if live else 1), False
 
     def report(done: int, total: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from inspector.cli.browse import limit_option, observer_option
-from inspector.cli.common import Context, columns, command, note, progress
+from inspector.cli.common import Context, columns, command, global_options, note, progress
 from inspector.errors import NotFound
 from inspector.model import CONCLUSION_LEVELS, Conclusion, Where
 lazy from inspector.service import edits, purge
@@ -35,7 +35,7 @@ def _filters(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-@click.group()
+@click.group(params=global_options(hidden=True))
 def conclusions() -> None:
     """List, add, edit, delete and move conclusions."""
 
