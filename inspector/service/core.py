@@ -156,13 +156,17 @@ class Service:
     def sessions(
         self, peer: str | None = None, *, members: bool = True, only: Collection[str] | None = None
     ) -> list[Session]:
-        """Without `members`, no session has its `peers`, which saves a request for each."""
+        """With `members`, each has as its `peers` all who have taken part in it."""
         self.check_peers(peer)
         sessions = self.backend.sessions(peer, only)
         if not members:
             return sessions
-        lists = side_by_side(self.backend.members, [session.id for session in sessions], self.derives)
-        return [session._replace(peers=tuple(peers)) for session, peers in zip(sessions, lists, strict=True)]
+        # Asking each peer for its sessions takes far fewer requests than asking each session for its peers.
+        names, took_part = [each.id for each in self.peers()], dict[str, list[str]]()
+        for name, theirs in zip(names, side_by_side(self.backend.sessions, names, self.derives), strict=True):
+            for session in theirs:
+                took_part.setdefault(session.id, []).append(name)
+        return [session._replace(peers=tuple(took_part.get(session.id, ()))) for session in sessions]
 
     def messages(self, session: str) -> Iterator[Message]:
         if not self.backend.sessions(only=[session]):
