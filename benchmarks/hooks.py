@@ -6,7 +6,6 @@ The commands take turns, so that a busy machine slows them alike. Each hook's wo
 """
 
 import argparse
-import compileall
 import os
 import statistics
 import subprocess
@@ -14,6 +13,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+from workload import isolate
 
 ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT))
@@ -56,11 +57,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=15)
     runs = parser.parse_args().runs
-    compileall.compile_dir(ROOT / "inspector", quiet=1)
     with tempfile.TemporaryDirectory() as folder, FakeHoncho() as fake:
-        for name in [name for name in os.environ if name.startswith(("HONCHO_", "CLAUDE_", "XDG_"))]:
-            del os.environ[name]
-        os.environ |= {"HOME": folder, "USER": "ada", "HONCHO_INSPECTOR_HOME": f"{folder}/inspector"}
+        isolate(folder)
+        os.environ |= {"USER": "ada", "HONCHO_INSPECTOR_HOME": f"{folder}/inspector"}
         results = measure(Claude(Path(folder), base_url=fake.url, save_tool_use=True), fake, runs)
     baseline = statistics.median(results[BASELINE][1])
     print(f"| what | median of {runs}, ms | range | ratio | at most |\n|---|---|---|---|---|")
