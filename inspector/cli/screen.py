@@ -20,6 +20,7 @@ lazy from inspector.journal import Journal
 lazy from inspector.tui.app import Inspector
 
 DEMO = "Demo on invented data. To connect your own agent: honcho-inspector setup"
+OFFLINE = "An export, offline and read-only. To change it: honcho-inspector import FILE"
 STOCK_SECONDS = 0.5  # to look for a stock plugin's turns before choosing the demo
 
 
@@ -29,7 +30,7 @@ def open_app(context: Context) -> None:
     if _has_nothing(config):
         _open_demo(context)
     else:
-        _run(config)
+        _run(config, "" if config.request.store == context.request.store else OFFLINE)
 
 
 @command()

@@ -14,7 +14,7 @@ from inspector.config.settings import Config, Request
 from inspector.tui.desk import Desk
 from inspector.tui.jobs import Job
 from inspector.tui.keys import KEYS, bind
-from inspector.tui.look import BLANK, WARN, plain, problem
+from inspector.tui.look import BLANK, WARN, cell, plain, problem
 from inspector.tui.panes.base import TABS, Pane
 from inspector.tui.panes.card import CardPane
 from inspector.tui.panes.conclusions import ConclusionsPane
@@ -88,6 +88,7 @@ class Board(Screen[None], inherit_bindings=False):
             self._tab = name
             for pane in self.query(Pane):
                 pane.display = name == pane.NAME or pane.NAME not in TABS
+        self.set_class(name in TABS, "-in-tab")
         self.set_focus(self.query_one(f"#{name}", Pane).entry)
         if zoomed:
             self.action_grow()
@@ -162,5 +163,7 @@ class Board(Screen[None], inherit_bindings=False):
         if error := self.desk.journal_error or (health and health.error):
             self._alert.show(problem(error))
         else:
-            self._alert.show(plain(f"! {health.warning}", WARN) if health and health.warning else BLANK)
+            self._alert.show(
+                cell(f"! {health.warning}", self.size.width - 2, WARN) if health and health.warning else BLANK
+            )
         self.refresh_bindings()

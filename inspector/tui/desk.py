@@ -24,6 +24,9 @@ lazy from inspector.service.health import Health, Watch
 JOURNAL_SECONDS, STOCK_SECONDS, HEALTH_SECONDS = 0.08, 0.5, 5.0
 
 
+_ARROWS = {"left": "←", "right": "→"}
+
+
 class Desk:
     def __init__(self, app: App[None], config: Config, clock: Callable[[], float] = time.time) -> None:
         self.app, self.config, self.clock = app, config, clock
@@ -53,10 +56,10 @@ class Desk:
 
     def hint(self, sentence: str) -> str:
         """With each `{id}` replaced by the key that is bound to it."""
-        return sentence.format_map({name: keys[0] for name, keys in self.keys.items()})
+        return sentence.format_map({name: _ARROWS.get(keys[0], keys[0]) for name, keys in self.keys.items()})
 
     def say(self, message: object, severity: Literal["information", "warning", "error"] = "information") -> None:
-        seconds = 4 + len(str(message)) / 25
+        seconds = (2 if severity == "information" else 6) + len(str(message)) / 25
         self.app.notify(visible(str(message)), severity=severity, markup=False, timeout=seconds)
 
     def complain(self, error: InspectorError) -> None:
@@ -199,6 +202,11 @@ class Desk:
         self._counting.start(
             lambda _: service.journal.turns.injections(service.place), done, self._on_journal_error, delay
         )
+
+
+def check_same_server(service: Service, turn: Turn) -> None:
+    if turn.server not in (None, service.place.server):
+        raise Invalid(f"This turn used {turn.server}. Switch host, or open that with --url or --store.")
 
 
 def _first_scope(service: Service) -> Scope | None:

@@ -59,6 +59,7 @@ class Editor(Form):
         self.sheet = Sheet(text, self.action_save if one_line else None)
         self._original, self._opened = text, self.sheet.text
         self._outside, self._warned = outside, False
+        self.box.border_subtitle = plain("enter saves · ctrl+j breaks the line", DIM)
 
     @property
     def unsaved(self) -> bool:
@@ -160,7 +161,7 @@ class Merge(_Replacing):
         super().__init__(desk, f"Merge {count(len(rows), 'conclusion')} into one", rows)
 
     def body(self) -> ComposeResult:
-        yield Note(lines(plain("− ", DIM) + cell(row.content, 66, DIM) for row in self.rows[:5]))
+        yield Note(lines(plain("− ", DIM) + cell(self.service.redacted(row.content), 66, DIM) for row in self.rows[:5]))
         yield self.sheet
 
     def replace(self, text: str) -> str:

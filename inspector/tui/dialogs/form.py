@@ -72,6 +72,7 @@ class Form(ModalScreen[bool]):
         except InspectorError as error:
             self.desk.complain(error)
         else:
+            self.desk.app.clear_notifications()
             self.desk.app.push_screen(self, closed)
 
     def compose(self) -> ComposeResult:

@@ -50,7 +50,7 @@ class ConversationPage(Page):
 
     def on_rows_moved(self) -> None:
         if said := self.rows.current:
-            self._whole.border_title = plain(f"{said.peer} · {when(said.created_at)}")
+            self._whole.border_title = plain(f" {said.peer} · {when(said.created_at)} ")
             self._whole.show(self._lit(plain(said.content)))
 
     def action_copy(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -13,42 +14,62 @@ from inspector.diagnose.replay import Difference, compare, replay
 from inspector.errors import Invalid
 from inspector.model import Line, Turn
 from inspector.service import Service
-from inspector.tui.desk import Desk
+from inspector.text import count
+from inspector.tui.desk import Desk, check_same_server
 from inspector.tui.jobs import Run
+from inspector.tui.keys import bind
 from inspector.tui.look import BAD, BOLD, DIM, GOOD, HEADING, cell, meter, plain, problem, row
 from inspector.tui.pages.base import Page
 from inspector.tui.widgets.rows import Rows
-from inspector.tui.widgets.text import Field
+from inspector.tui.widgets.text import Choice, Field
 
 type Pair = tuple[str, str, str, str]  # left, its tone, right, its tone
 
 
+FREE, PAID = "off", "on, and paid for"
+
+
 class WhatIfPage(Page):
+    BINDINGS: ClassVar = bind(next_choice="dialectic")
+
     def __init__(self, desk: Desk, turn: Turn) -> None:
         super().__init__(desk, f"What if · {turn.session}")
         self._turn = turn
         self._field = Field("recall_limit=2 context_tokens=300")
+        self._dialectic = Choice((FREE, PAID), FREE, " dialectic ")
+        self._dialectic.display = desk.service.derives
         self.rows = Rows[Pair](_pair)
 
     def body(self) -> ComposeResult:
-        yield from (self._field, self.rows)
+        yield from (self._field, self._dialectic, self.rows)
 
     def on_mount(self) -> None:
         self.desk.visit(self._turn)
-        self.footnote("no memory is written, and no dialectic is paid for")
+        self.footnote("no memory is written; both replays show on the timeline")
         self.rows.say(
             plain("Type settings as name=value and press enter, to replay this session with and without.", DIM)
         )
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "next_choice" or self._dialectic.display
+
+    def action_next_choice(self) -> None:
+        self._dialectic.step(1)
+
     def on_input_submitted(self) -> None:
+        paid = self._dialectic.value == PAID
         service, typed, turn = self.desk.service, self._field.value, self._turn
 
         def work(run: Run) -> list[Pair]:
             def progress(done: int, total: int) -> None:
                 run.send(self.rows.say, plain(f"Replaying… {meter(done, total)}", DIM))
 
+            check_same_server(service, turn)
             other = _under(service, typed)
-            before, after = (replay(each, turn.session, turn.observed, progress=progress) for each in (service, other))
+            before, after = (
+                replay(each, turn.session, turn.observed, dialectic=paid, progress=progress)
+                for each in (service, other)
+            )
             return list(_table(compare(before, after), typed))
 
         self.rows.say(plain("Replaying…", DIM))
@@ -69,7 +90,12 @@ def _table(differences: list[Difference], typed: str) -> Iterator[Pair]:
     lost, gained = sum(len(each.lost) for each in differences), sum(len(each.gained) for each in differences)
     yield "As it is", HEADING, f"With {typed}", HEADING
     yield f"{sum(before.tokens):,} tokens", "", f"{sum(after.tokens):,} tokens", ""
-    yield f"{sum(before.dialectic_calls)} dialectic calls", "", f"{sum(after.dialectic_calls)} dialectic calls", ""
+    yield (
+        count(sum(before.dialectic_calls), "dialectic call"),
+        "",
+        count(sum(after.dialectic_calls), "dialectic call"),
+        "",
+    )
     yield "", "", f"lines: {gained} gained, {lost} lost", ""
     for each in differences:
         yield "", "", "", ""

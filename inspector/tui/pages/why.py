@@ -5,7 +5,8 @@ from textual.app import ComposeResult
 from inspector.diagnose.why import Why, why
 from inspector.model import Turn
 from inspector.text import clamp, one_line
-from inspector.tui.desk import Desk
+from inspector.tui.desk import Desk, check_same_server
+from inspector.tui.jobs import Run
 from inspector.tui.look import BLANK, BOLD, DIM, HEADING, lines, plain, problem
 from inspector.tui.pages.base import Page
 from inspector.tui.widgets.text import Field, Note, Reader
@@ -28,9 +29,13 @@ class WhyPage(Page):
     def on_input_submitted(self) -> None:
         service, text = self.desk.service, self._field.value
 
+        def work(run: Run) -> Why:
+            check_same_server(service, self._turn)
+            return why(service, text, self._turn)
+
         def done(found: Why) -> None:
             parts = {"Cause": found.cause.replace("_", " ").capitalize(), "Evidence": found.evidence, "Fix": found.fix}
             self._reader.show(lines([*(plain(name, HEADING), plain(words), BLANK) for name, words in parts.items()]))
 
         self._reader.show(plain("Looking…", DIM))
-        self.job.start(lambda _: why(service, text, self._turn), done, lambda error: self._reader.show(problem(error)))
+        self.job.start(work, done, lambda error: self._reader.show(problem(error)))

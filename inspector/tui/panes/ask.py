@@ -19,7 +19,7 @@ KEPT = 20  # answers
 
 class AskPane(Pane):
     NAME = "ask"
-    BINDINGS: ClassVar = bind("previous_choice", "copy", filter="question", next_choice="level", back="cancel")
+    BINDINGS: ClassVar = bind("previous_choice", "copy", filter="question", next_choice="level", back="cancel or leave")
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)

@@ -111,5 +111,5 @@ def _in_columns(texts: tuple[str, ...], width: int) -> Content:
         widths = [max(sizes[n::columns]) for n in range(columns)]
         if sum(widths) + 2 * (columns - 1) <= width:
             groups = batched(texts, columns, strict=False)
-            return lines(row(*map(cell, group, widths), gap="  ") for group in groups)
+            return lines(row(*map(cell, group, widths, strict=False), gap="  ") for group in groups)
     return lines(map(plain, texts))

@@ -122,7 +122,7 @@ class ConclusionsPane(FilteredPane):
         title = " · ".join(filter(None, (row.id, row.session and f"session {row.session}", when(row.created_at))))
         text = plain(row.content[:2000])
         self._detail.show(text, title)
-        if self._detail.size.height > 3:
+        if self.screen.has_class("-tall"):
             service = self.desk.service
             self._tracing.start(
                 lambda _: provenance(service, row),
@@ -145,7 +145,8 @@ class ConclusionsPane(FilteredPane):
         self.refilter()
 
     def _failed(self, error: InspectorError) -> None:
-        self._failure = problem(f"{error} {'This list is not complete.' if self._all else ''}")
+        advice = "This list is not complete: {refresh} tries again." if self._all else "{refresh} tries again."
+        self._failure = problem(f"{error} {self.desk.hint(advice)}")
         if self._all:
             self.refilter()
         else:

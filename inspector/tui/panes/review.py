@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.content import Content
 
+from inspector.journal.changes import Step
 from inspector.model import REVIEWS, Card, Conclusion, Scope
 from inspector.service import Service, review
 from inspector.service.detect.findings import Finding
@@ -46,6 +47,9 @@ class ReviewPane(Pane):
     def compose(self) -> ComposeResult:
         yield from (self._kind, self.rows, self._detail)
 
+    def on_mount(self) -> None:
+        self.desk.changed.subscribe(self, self._changed, immediate=True)
+
     def on_show(self) -> None:
         if self._stale:
             self.moved()
@@ -82,7 +86,8 @@ class ReviewPane(Pane):
             )
             self.rows.show(findings, empty, None if self.rows.cursor else 0)
 
-        self._finding.start(work, done, lambda error: self.clear(problem(error)))
+        # The delay lets the user pass over a kind without starting its review.
+        self._finding.start(work, done, lambda error: self.clear(problem(error)), delay=0.2)
 
     def on_choice_changed(self) -> None:
         self.moved()
@@ -183,6 +188,10 @@ class ReviewPane(Pane):
 
         if findings:
             self._fetching.start(lambda _: review.conclusions_of(service, ids), done, self.desk.complain)
+
+    def _changed(self, steps: list[Step[Any]]) -> None:
+        if any(step.restores for step in steps):  # an undo brings findings back
+            self.moved()
 
     def _settle(self, findings: list[Finding]) -> None:
         keys = {finding.key for finding in findings}

@@ -23,7 +23,10 @@ THEIRS, ALL = "this peer's sessions", "all sessions"
 
 class SearchPane(Pane):
     NAME = "search"
-    BINDINGS: ClassVar = [*bind("back", "previous_choice", filter="query", next_choice="where"), ("down", "results")]
+    BINDINGS: ClassVar = [
+        *bind("previous_choice", filter="query", next_choice="where", back="to the hits"),
+        ("down", "results"),
+    ]
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)

@@ -1,10 +1,12 @@
 """One row a turn, of every host, live. It reads only the journal, so it works with no backend."""
 
 import re
+from collections.abc import Callable
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.content import Content
+from textual.widget import Widget
 
 from inspector.errors import InspectorError, Invalid
 from inspector.model import Outcome, Turn
@@ -20,7 +22,7 @@ lazy from inspector.tui.pages.cost import CostPage
 lazy from inspector.tui.pages.turn import TurnPage
 lazy from inspector.tui.pages.what_if import WhatIfPage
 lazy from inspector.tui.pages.why import WhyPage
-lazy from inspector.tui.panes.timeline_row import hops, turn_row
+lazy from inspector.tui.panes.timeline_row import Columns, hops
 
 WINDOW = 120  # turns kept at hand on each side of the rows in view
 _TERM = re.compile(r"(?<!\S)(host|session|outcome):(\S*)", re.IGNORECASE)
@@ -30,6 +32,15 @@ class TurnRows(Rows[int]):
     BINDINGS: ClassVar = bind(open="open turn")
 
 
+class Headings(Widget):
+    def __init__(self, times: Callable[[], bool]) -> None:
+        super().__init__()
+        self._times = times
+
+    def render(self) -> Content:
+        return Content(" ") + Columns(self.size.width - 3, self._times()).headings()
+
+
 class TimelinePane(FilteredPane):
     NAME = "timeline"
     BINDINGS: ClassVar = bind("follow", "times", why="why not", cost="cost", what_if="what if")
@@ -37,20 +48,26 @@ class TimelinePane(FilteredPane):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "text, host:hermes session:NAME outcome:error")
-        self.rows = TurnRows(self._line)
+        self.rows, self._headings = TurnRows(self._line), Headings(self._shows_times)
+        self._headings.display = False
         self._listing, self._fetching = Job(self), Job(self)
         self._turns: dict[int, Turn] = {}
         self._hops: dict[int, str] = {}
         self._behind = False  # the journal has changed while it was being listed
-        self._follow = True
+        self._paused = False
+        self._typed = ""
         self._times: bool | None = None  # None leaves it to the width
 
     @property
     def turn(self) -> Turn | None:
         return self._turns.get(self.rows.current or 0)
 
+    @property
+    def _follow(self) -> bool:
+        return not self._paused and self.rows.cursor >= len(self.rows.items) - 1
+
     def compose(self) -> ComposeResult:
-        yield from (self.filter, self.rows)
+        yield from (self.filter, self._headings, self.rows)
 
     def on_mount(self) -> None:
         self.desk.turned.subscribe(self, lambda _: self._catch_up(), immediate=True)
@@ -59,13 +76,11 @@ class TimelinePane(FilteredPane):
         """Turns are those of every workspace, wherever the desk is."""
 
     def refilter(self) -> None:
-        self._follow = True
         self._list(0.1)
 
     def on_rows_moved(self) -> None:
         rows = self.rows
-        if rows.cursor < len(rows.items) - 1:
-            self._follow = False
+        self._headings.display = bool(rows.items)
         turn = self.turn
         self.footnote(
             f"{turn.host} · {turn.session}" if turn else "",
@@ -74,19 +89,20 @@ class TimelinePane(FilteredPane):
         )
 
     def on_rows_opened(self) -> None:
-        if turn := self.turn:
+        if (turn := self.turn) and self.screen.is_active:
             self.app.push_screen(TurnPage(self.desk, turn), lambda fixed: self._to_newest() if fixed else None)
 
     def action_follow(self) -> None:
         if self._follow:
-            self._follow = False
+            self._paused = True
             self.on_rows_moved()
         else:
             self._to_newest()
 
     def action_times(self) -> None:
-        self._times = not self._shows_times(self.rows.size.width)
+        self._times = not self._shows_times()
         self.rows.refresh()
+        self._headings.refresh()
 
     def action_why(self) -> None:
         if turn := self.turn:
@@ -101,16 +117,16 @@ class TimelinePane(FilteredPane):
             self.app.push_screen(WhatIfPage(self.desk, turn))
 
     def _to_newest(self) -> None:
-        self._follow = True
+        self._paused = False
         self.rows.action_bottom()
 
-    def _shows_times(self, width: int) -> bool:
-        return width >= 130 if self._times is None else self._times
+    def _shows_times(self) -> bool:
+        return self.size.width >= 130 if self._times is None else self._times
 
     def _line(self, number: int, width: int) -> Content:
         if turn := self._turns.get(number):
             budget = self.desk.config.settings.context_tokens
-            return turn_row(turn, width, self._hops[number], self._shows_times(width), budget)
+            return Columns(width, self._shows_times()).row(turn, self._hops[number], budget)
         if not self._fetching.running:
             turns, wanted = self.desk.service.journal.turns, self._around(self.rows.scroll_offset.y)
             self._fetching.start(lambda _: turns.get(wanted), lambda found: self._keep(wanted, found), self._failed)
@@ -135,18 +151,29 @@ class TimelinePane(FilteredPane):
     def _list(self, delay: float = 0) -> None:
         turns, typed = self.desk.service.journal.turns, self.filter.value
         workspace = self.desk.config.request.workspace
-        in_view = None if self._follow else self._around(self.rows.scroll_offset.y)
+        known = self.rows.items if typed == self._typed else ()
+        in_view = self._around(self.rows.scroll_offset.y) if known and not self._follow else None
 
         def work(run: Run) -> tuple[list[int], list[Turn]]:
-            ids = turns.ids(_parse(typed)._replace(workspace=workspace))
-            return ids, turns.get(in_view or ids[-WINDOW:])
+            which = _parse(typed)._replace(workspace=workspace)
+            ids = turns.ids(which, WINDOW)
+            window = turns.get(in_view or ids)
+            if len(ids) == WINDOW:  # the newest need not wait for a long timeline's older turns
+                if not in_view:
+                    older = known[: known.index(ids[0])] if ids[0] in known else ()
+                    run.send(show, [*older, *ids], window)
+                ids = turns.ids(which)
+            return ids, window
 
-        def done(found: tuple[list[int], list[Turn]]) -> None:
-            ids, window = found
+        def show(ids: list[int], window: list[Turn]) -> None:
             self._fetching.cancel()
             empty = "No turn matches. {back} clears the filter." if typed else _NO_TURNS
-            self.rows.show(ids, self.desk.hint(empty), len(ids) - 1 if self._follow else None)
+            newest, self._typed = self._follow or typed != self._typed, typed
+            self.rows.show(ids, self.desk.hint(empty), len(ids) - 1 if newest else None)
             self._keep([], window)
+
+        def done(found: tuple[list[int], list[Turn]]) -> None:
+            show(*found)
             if self._behind:
                 self._catch_up()
 

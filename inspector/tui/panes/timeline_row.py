@@ -10,6 +10,8 @@ from inspector.text import count, one_line
 from inspector.tui.look import ACCENT, BLANK, DIM, HOP, WARN, cell, duration, plain, row, when
 from inspector.tui.widgets.turns import verdict
 
+# Other fates of a call show on the turn that got its answer.
+_TELLING = (Outcome.IN_FLIGHT, Outcome.READY, Outcome.ERROR, Outcome.EMPTY)
 _LANDED = (Outcome.INJECTED, Outcome.KNOWN, Outcome.OVER_BUDGET, Outcome.STALE, Outcome.DROPPED)
 
 
@@ -32,32 +34,38 @@ def hops(turns: Sequence[Turn]) -> Mapping[int, str]:
     return {turn.id: lane(n) for n, turn in enumerate(turns)}
 
 
-def turn_row(turn: Turn, width: int, hop: str, times: bool, budget: int) -> Content:
-    wide, huge = width >= 110, width >= 160
-    base, dialectic = (44, 40) if huge else (30, 24) if wide else (19, 17)
-    before = row(
-        cell(when(turn.created_at, "%b %d %H:%M" if wide else "%H:%M"), 12 if wide else 5, DIM) if times else BLANK,
-        cell(f"{turn.host} · {turn.session}", 22, DIM) if huge else BLANK,
-        cell(str(turn.turn), 3, DIM, right=True),
-    )
-    after = row(
-        _fit(_base(turn, wide), base),
-        plain(plot([turn.tokens], 1, budget // 2), ACCENT) + cell(f"{turn.tokens} tok", 9, DIM, right=True)
-        if wide
-        else BLANK,
-        cell(duration(turn.blocked_ms), 7, DIM, right=True) + " " if wide else BLANK,
-        _fit(_dialectic(turn, huge), dialectic),
-        plain(hop.ljust(3), HOP),
-    )
-    room = width - before.cell_length - after.cell_length - 3
-    prompt = (
-        cell(turn.prompt, room) if turn.turn or turn.prompt else cell(f"start of {turn.session}", room, f"italic {DIM}")
-    )
-    return before + "  " + prompt + " " + after
+class Columns:
+    """The timeline's columns at one width. The prompt takes what is left."""
 
+    def __init__(self, width: int, times: bool) -> None:
+        self._wide, self._huge = wide, huge = width >= 110, width >= 160
+        base, dialectic = (32, 40) if huge else (24, 22) if wide else (18, 18)
+        time = (12 if wide else 5) * times
+        others = (time, 22 * huge, 4, base, 8 * wide, 8 * wide, dialectic, 3)
+        prompt = max(1, width - sum(size + 1 for size in others if size))
+        self._sizes = (*others[:3], prompt, *others[3:])
 
-def _fit(content: Content, width: int) -> Content:
-    return content.truncate(width, ellipsis=True, pad=True)
+    def headings(self) -> Content:
+        names = ("time", "host · session", "turn", "prompt", "base", "  tokens", "blocked", "dialectic", "")
+        return self._fit(*(plain(name, DIM) for name in names))
+
+    def row(self, turn: Turn, hop: str, budget: int) -> Content:
+        spoken = turn.turn or turn.prompt
+        return self._fit(
+            plain(when(turn.created_at, "%b %d %H:%M" if self._wide else "%H:%M"), DIM),
+            cell(f"{turn.host} · {turn.session}", 22, DIM),
+            cell(str(turn.turn), 4, DIM, right=True),
+            cell(turn.prompt, self._sizes[3]) if spoken else cell(f"start of {turn.session}", self._sizes[3], DIM),
+            _base(turn, self._wide),
+            cell(f"{turn.tokens:,}", 6, DIM, right=True) + " " + plain(plot([turn.tokens], 1, budget // 2), ACCENT),
+            cell(duration(turn.blocked_ms) or "?", 7, DIM, right=True),
+            _dialectic(turn, self._huge),
+            plain(hop, HOP),
+        )
+
+    def _fit(self, *cells: Content) -> Content:
+        sized = zip(cells, self._sizes, strict=True)
+        return row(*(each.truncate(size, ellipsis=True, pad=True) for each, size in sized if size))
 
 
 def _reason(text: str) -> Content:
@@ -66,26 +74,24 @@ def _reason(text: str) -> Content:
 
 def _base(turn: Turn, wide: bool) -> Content:
     base = turn.base
-    lead = plain("base ", DIM) if wide else BLANK
     if fixes := sum(line.kind is Kind.CORRECTION for line in turn.lines):
-        return lead + plain(f"✎ {count(fixes, 'correction')}", f"bold {WARN}")
+        return plain(f"✎ {count(fixes, 'correction')}", f"bold {WARN}")
     if base.outcome is Outcome.INJECTED:
         told = count(sum(line.kind is not Kind.DIALECTIC for line in turn.lines), "line")
-        return lead + verdict(base.outcome, told) + (BLANK if wide else plain(f" {turn.tokens} tok", DIM))
-    worth_saying = wide or base.outcome is Outcome.ERROR
-    return lead + verdict(base.outcome) + (_reason(base.reason) if worth_saying else BLANK)
+        return verdict(base.outcome, told) + (BLANK if wide else plain(f" {turn.tokens} tok", DIM))
+    worth_saying = (wide and base.outcome is not Outcome.TRIVIAL) or base.outcome is Outcome.ERROR
+    return verdict(base.outcome) + (_reason(base.reason) if worth_saying else BLANK)
 
 
 def _dialectic(turn: Turn, huge: bool) -> Content:
     layer, call = turn.dialectic, turn.call
-    lead = plain("dialectic ", DIM) if huge else BLANK
     fired = BLANK
     if call:
-        failed = call.outcome in (Outcome.IN_FLIGHT, Outcome.READY, Outcome.ERROR, Outcome.EMPTY)
-        fired = verdict(call.outcome) if failed else verdict(Outcome.FIRED)
+        fired = verdict(call.outcome if call.outcome in _TELLING else Outcome.FIRED)
     if layer.outcome is Outcome.INJECTED and layer.fired_at is not None:
         got = verdict(layer.outcome, f"from {layer.fired_at}")
-        return lead + row(got, fired or plain(duration(layer.ms), DIM))
-    if layer.outcome is Outcome.FIRED:
-        return lead + row(fired or verdict(layer.outcome), plain(duration(call.ms if call else None), DIM))
-    return lead + row(verdict(layer.outcome), fired) + (_reason(layer.reason) if huge and not call else BLANK)
+        return row(got, fired or plain(duration(layer.ms), DIM))
+    if layer.outcome is Outcome.FIRED or (call and call.outcome is layer.outcome and layer.outcome in _TELLING):
+        return row(fired or verdict(layer.outcome), plain(duration(call.ms if call else None), DIM))
+    worth_saying = huge and not call and layer.outcome is not Outcome.TRIVIAL
+    return row(verdict(layer.outcome), fired) + (_reason(layer.reason) if worth_saying else BLANK)

@@ -94,7 +94,7 @@ class WorkspacesPane(Pane):
             is_open = self.desk.connected and node.workspace == self.desk.service.place.workspace
             return plain("▾ " if is_open else "▸ ", DIM) + cell(node.workspace, width - 2, BOLD if is_open else "")
         here, number = self._is_here(node), f" {node.conclusions:,}"
-        lead = ("  " if node.observer else "") + ("● " if here else "  ")
+        lead = ("   " if node.observer else " ") + ("● " if here else "  ")
         name = f"by {node.observer}" if node.observer else node.peer
         tone = HEADING if here else DIM if node.observer else ""
         return plain(lead, tone) + cell(name, width - len(lead) - len(number), tone) + plain(number, DIM)
@@ -103,7 +103,7 @@ class WorkspacesPane(Pane):
 def _nodes(service: Service, connected: bool, scope: Scope | None) -> list[Node]:
     here = service.place.workspace
     nodes = []
-    for workspace in sorted({*service.workspaces(), *([here] if connected else [])}):
+    for workspace in dict.fromkeys([*([here] if connected else []), *sorted(service.workspaces())]):
         nodes.append(Node(workspace))
         if connected and workspace == here:
             observers: dict[str, dict[str, int]] = {peer.id: {} for peer in service.peers()}

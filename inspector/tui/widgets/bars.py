@@ -57,9 +57,10 @@ class KeyBar(Widget):
 
     def render(self) -> Content:
         hints: dict[str, Content] = {}
+        typing = (focused := self.screen.focused) is not None and focused.check_consume_key("a", "a")
         for key, (_, binding, enabled, _) in self.screen.active_bindings.items():
-            if binding.id and binding.description and enabled:
-                name = plain(self.app.get_key_display(binding), HEADING)
+            name = plain(self.app.get_key_display(binding), HEADING)
+            if binding.id and binding.description and enabled and not (typing and len(name) == 1):
                 hints.setdefault(binding.id, clickable(name + plain(f" {binding.description}", DIM), f"press({key!r})"))
         last = [hints.pop(name) for name in ("back", "help") if name in hints]
         shown = list(hints.values())

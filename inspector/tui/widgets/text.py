@@ -37,7 +37,7 @@ class Detail(Static):
     """A strip of fixed height under a list, about the row under the cursor."""
 
     def show(self, content: Content = BLANK, title: str = "") -> None:
-        self.border_title = plain(title)
+        self.border_title = plain(title and f" {title} ")
         self.update(content, layout=False)
 
 
