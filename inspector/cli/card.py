@@ -23,7 +23,9 @@ def card(context: Context, peer: str | None, observer: str | None, file: str | N
     service = context.service
     shown = service.card(service.scope(peer, observer))
     if file is not None:
-        shown = edits.set_card(service, shown, _lines(file))
+        opened, shown = shown, edits.set_card(service, shown, _lines(file))
+        if opened.lines and not shown.lines:
+            note("The file is empty, so the card is now empty too. `undo` takes that back.")
     context.show(shown, map(paint, shown.lines))
     if len(shown.lines) >= CARD_LINES:
         note(f"The card is full ({len(shown.lines)}/{CARD_LINES}): Honcho loses what it adds. Remove a few lines.")

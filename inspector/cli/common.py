@@ -90,6 +90,8 @@ def _is_sqlite(path: Path) -> bool:
 def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
     if value is None or value is False:
         return
+    if value == "":  # as from an unset variable; to fall back would open another memory
+        raise click.BadParameter("It is empty. Give it a value or leave it out.")
     shared = context.find_root().ensure_object(Context)
     if parameter.name in ("json", "yes"):
         setattr(shared, parameter.name, True)

@@ -109,7 +109,7 @@ def delete(context: Context, ids: tuple[str, ...], wipe: bool, copies: bool, abo
         purged = purge.purge(service, rows, report) if wipe else None
         change = purged.change if purged else edits.delete(service, rows, report)
     context.show(rows, [])
-    done = f"{'Purged' if wipe else 'Deleted'} {count(len(rows), 'conclusion')}."
+    done = f"{'Purged' if wipe else 'Deleted'} {count(change.total, 'conclusion')}."
     note(f"{done} {purged.note}" if purged else f"{done} `undo {change.id}` takes that back.")
     if not wipe:
         _mention(others)

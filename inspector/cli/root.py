@@ -1,5 +1,6 @@
 """The root command: it names the others, loads only the one that runs, and puts failures into one line."""
 
+import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -53,12 +54,21 @@ class Root(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
+        except BrokenPipeError, click.exceptions.NoArgsIsHelpError:
             raise
+        except click.UsageError as error:
+            raise click.UsageError(_fit(error.format_message()), error.ctx) from error
         except InspectorError as error:
-            raise click.ClickException(visible(one_line(str(error)))) from error
+            raise click.ClickException(_fit(str(error))) from error
         except OSError as error:
-            raise click.ClickException(visible(f"Can't use {error.filename or 'a file'}: {error.strerror}.")) from error
+            advice = f"{error.strerror or error}. Check the path, its permissions and its disk."
+            raise click.ClickException(_fit(f"Can't use {error.filename or 'a file'}: {advice}")) from error
+
+
+def _fit(message: str) -> str:
+    """One line. It may quote any input, and it ends with the next step."""
+    line = one_line(message)
+    return visible(line if len(line) <= 1500 else f"{line[:500]}…{line[-500:]}")
 
 
 @click.group(cls=Root, invoke_without_command=True, params=global_options())
@@ -73,12 +83,18 @@ def root(context: click.Context) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal's encoding may lack a stored character
     arguments = sys.argv[1:]
     valued = {name for option in root.params if not getattr(option, "is_flag", False) for name in option.opts}
     words = (word for before, word in zip(["", *arguments], arguments, strict=False) if before not in valued)
-    if next((word for word in words if word in _MODULES), None) not in _NEVER_FAIL:
-        root(prog_name="honcho-inspector")
+    may_fail = next((word for word in words if word in _MODULES), None) not in _NEVER_FAIL
     try:
-        root(prog_name="honcho-inspector", standalone_mode=False)
+        root.main(prog_name="honcho-inspector", standalone_mode=may_fail)
     except Exception as error:
-        click.echo(f"honcho-inspector: {visible(str(error))}", err=True)
+        if not may_fail:
+            click.echo(f"honcho-inspector: {_fit(str(error))}", err=True)
+        elif sys.flags.dev_mode:
+            raise
+        else:
+            sys.exit(f"Error: unexpected {_fit(repr(error)[:200])}. Run `doctor`; PYTHONDEVMODE=1 shows where.")

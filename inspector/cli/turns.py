@@ -81,6 +81,8 @@ def replay(
         context.show(results[0], _rows(results[0], full))
         if not context.json:
             note(_summary(results[0]))
+    if service.derives and not dialectic and not context.json:
+        note("The dialectic was switched off, since it costs money. --dialectic makes its calls too.")
 
 
 @command()

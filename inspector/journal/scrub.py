@@ -23,8 +23,10 @@ class Scrubber:
     """Replaces each text wherever it stands, in any letter case and spacing, also where it was cut short."""
 
     def __init__(self, texts: Collection[str]) -> None:
-        cores = sorted(filter(None, map(_core, texts)), key=len, reverse=True)
-        self._texts = {core.casefold(): core for core in cores}
+        self._texts = {core.casefold(): core for core in map(_core, texts) if core}
+        self._by_head: dict[str, list[str]] = {}  # the texts of a bulk purge mostly start alike
+        for folded in self._texts:
+            self._by_head.setdefault(folded[:HEAD], []).append(folded)
 
     def clean(self, value: Any, free: bool = False) -> Any:
         """Of a record as JSON holds it."""
@@ -41,11 +43,11 @@ class Scrubber:
         if _core(value).casefold() in self._texts:
             return PURGED
         flat = one_line(value).casefold()
-        for folded, text in self._texts.items():
-            if folded in flat:
-                value = re.sub(_pattern(text), PURGED, value, flags=re.IGNORECASE)
-            if "…" in value and len(text) > HEAD:
-                value = _without_fragments(value, text)
+        likely = [*texts for head, texts in self._by_head.items() if head in flat]
+        for folded in sorted((folded for folded in likely if folded in flat), key=len, reverse=True):
+            value = re.sub(_pattern(self._texts[folded]), PURGED, value, flags=re.IGNORECASE)
+        for text in self._texts.values() if "…" in value else ():
+            value = _without_fragments(value, text)
         return value
 
 

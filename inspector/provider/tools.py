@@ -38,6 +38,7 @@ class Tools:
         }
         try:
             given = checked(self._settings, name, arguments)
+            given |= {key: self._redacted(value) for key, value in given.items() if isinstance(value, str)}
             return tools[name](self._scope(given.pop("peer", "user")), **given)
         except InspectorError as error:
             return {"error": self._shown(str(error))}
@@ -66,7 +67,7 @@ class Tools:
         return {"result": f"The card of {scope} is empty. honcho_conclude with `list` shows the facts that are held."}
 
     def _search(self, scope: Scope, query: str, max_tokens: int = SEARCH_TOKENS) -> Json:
-        query = clamp(self._redacted(query), QUERY_CHARS)
+        query = clamp(query, QUERY_CHARS)
         if not query.strip() or not self._service.has_peer(scope.observed):
             return {"result": "No message matches."}
         hits = self._service.search(query, scope.observed, 50)
@@ -77,7 +78,7 @@ class Tools:
 
     def _reasoning(self, scope: Scope, query: str, reasoning_level: Any = None) -> Json:
         level = reasoning_level or self._settings.dialectic_reasoning_level
-        question = clamp(self._redacted(query), min(self._settings.dialectic_max_input_chars, MAX_QUESTION_CHARS))
+        question = clamp(query, min(self._settings.dialectic_max_input_chars, MAX_QUESTION_CHARS))
         known = all(map(self._service.has_peer, scope))
         answer = self._service.ask(scope, question, level) if known else ""
         return {"result": self._shown(answer, whole=True) or f"Memory holds nothing on that about {scope.observed}."}
@@ -105,7 +106,7 @@ class Tools:
             }
         if "conclusion" in given:
             self._prepare_write(scope)
-            row = edits.add(self._service, scope, self._redacted(given["conclusion"]))
+            row = edits.add(self._service, scope, given["conclusion"])
             return {"result": f"Saved about {scope.observed}, with id {row.id}.", "id": row.id}
         if not (rows := [row for row in self._service.find([given["delete_id"]]) if row.scope == scope]):
             raise NotFound(f"No fact about {scope.observed} has that id. `list` gives the ids.")
@@ -117,7 +118,7 @@ class Tools:
         if not all(map(service.has_peer, scope)):
             return []
         if query.strip():
-            rows = service.nearest(scope.observed, clamp(self._redacted(query), QUERY_CHARS), scope.observer, LISTED)
+            rows = service.nearest(scope.observed, clamp(query, QUERY_CHARS), scope.observer, LISTED)
         else:
             rows = service.conclusions(Where(scope.observed, scope.observer), LISTED)
         barred = verdicts(service.journal, service.place, rows)

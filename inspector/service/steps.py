@@ -45,7 +45,7 @@ def carry_out(
         if isinstance(step.new, Conclusion) and not step.new.id and not service.derives:
             step.new = step.new._replace(id=secrets.token_urlsafe(16)[:21])
     by_old_id = {step.old.id: step for step in steps if isinstance(step.old, Conclusion)}
-    cut_off = changes.cut_off(service.place, by_old_id)
+    cut_off = changes.cut_off(service.place, list(by_old_id))
     for earlier in cut_off:
         settle(service, earlier)
     with service.journal.db.write():
