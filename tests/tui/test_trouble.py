@@ -147,6 +147,7 @@ async def test_hostile_text_shows_as_text_everywhere(config, service):
     layer, line = Layer(Outcome.ERROR, HOSTILE), Line(Kind.CONCLUSION, row.id, HOSTILE)
     call = Call(HOSTILE, Outcome.ERROR, HOSTILE)
     turn = Turn(HOSTILE, HOSTILE, 1, HOSTILE, HOSTILE, 9, 1, layer, layer, call, [line], [line], stamp())
+    turn.server, turn.workspace = service.place
     service.journal.turns.save(turn)
     tour = [
         "enter", "w", "escape", "enter", "e", "escape", "d", "escape", "escape", "escape", "c", "escape",

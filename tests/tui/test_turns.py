@@ -9,6 +9,7 @@ from inspector.diagnose.demo import ADA
 from inspector.journal import Journal
 from inspector.model import Kind, Layer, Line, Outcome, Turn, Where, stamp
 from inspector.tui.panes.timeline_row import hops
+from tests.stock.records import Claude
 from tests.tui.driver import using
 
 pytestmark = pytest.mark.anyio
@@ -128,6 +129,15 @@ async def test_a_turn_of_another_server_is_not_explained_by_this_one(config, ser
     async with using(config) as user:
         await user.press("W", "x", "enter")
         assert user.sees("This turn used http://elsewhere")
+
+
+async def test_a_stock_plugins_transcript_is_followed_live(config, tmp_path):
+    claude = Claude(tmp_path)  # the demo's home
+    async with using(config) as user:
+        claude.user("Which tea?")
+        claude.hook(content=["[Honcho Memory for ada]: Relevant conclusions: likes oolong"])
+        claude.turn("ok")
+        await user.until("Which tea?")
 
 
 async def test_a_stock_turn_is_shown_and_traced_to_its_conclusion(config, service):

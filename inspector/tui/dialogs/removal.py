@@ -25,7 +25,8 @@ def sample(rows: list[Conclusion], mask: Callable[[str], str] = str) -> Content:
             [plain(clamp(one_line(mask(rows[0].content)), 400)), plain(f"{rows[0].id} · {rows[0].scope}", DIM)]
         )
     spread = rows[:: max(1, len(rows) // SAMPLE)][:SAMPLE]
-    more = [plain(f"and {len(rows) - len(spread):,} more", DIM)] if len(rows) > len(spread) else []
+    rest = f"and {len(rows) - len(spread):,} more · " if len(rows) > len(spread) else ""
+    more = [plain(rest + clamp(", ".join(map(str, sorted({row.scope for row in rows}))), 120), DIM)]
     return lines([*(cell(row.id[:6], 8, DIM) + cell(mask(row.content), 60) for row in spread), *more])
 
 
@@ -66,7 +67,7 @@ class Move(Form):
         self._observer, self._observed = Field("unchanged"), Field("unchanged")
 
     def body(self) -> ComposeResult:
-        yield Note(sample(self._rows))
+        yield Note(sample(self._rows, self.service.redacted))
         yield from (Note(plain("To the observer", DIM), "label"), self._observer)
         yield from (Note(plain("About the peer", DIM), "label"), self._observed)
 
