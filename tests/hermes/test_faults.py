@@ -114,6 +114,19 @@ def test_a_missing_child_is_announced_once_and_catches_up_when_it_is_back(world)
     assert "noise" not in world.hermes.log.read_text()
 
 
+def test_a_child_that_stays_silent_is_replaced(world):
+    plugin = world.plugin / "__init__.py"
+    plugin.write_text(plugin.read_text().replace("HUNG = 10", "HUNG = 0"))
+    world.own_file.write_text("recall_wait = 0.5\n")
+    agent = world.agent()
+    agent.say("ok")
+    frozen = world.hermes.do("child_pid")
+    os.kill(frozen, signal.SIGSTOP)
+    agent.say(ASK)
+    assert world.stored(4)[::2] == ["ok", ASK]
+    assert world.hermes.do("child_pid") != frozen
+
+
 def test_a_child_that_keeps_dying_is_not_started_without_end(world):
     count = world.hermes.cwd / "count"
     set_command(world, "/bin/sh", "-c", f"echo >> '{count}'")

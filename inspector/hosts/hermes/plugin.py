@@ -84,7 +84,7 @@ class Child:
                     self._lines.put(each.line())
 
     def wait(self, call: Call, seconds: float, most: float = float("inf")) -> Json:
-        began = time.monotonic()
+        began, seconds = time.monotonic(), max(seconds, 0)
         if not call.answered.wait(min(seconds, most)) and self._starting:
             call.answered.wait(min(START - seconds, most - seconds))
         with self._lock:
