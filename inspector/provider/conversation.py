@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ JOURNAL_WAIT = 0.2
 KEEP_STATE = 90 * 86400
 
 
-@cache
+@lru_cache(4)  # each holds files open
 def _impatient(path: Path) -> Journal:
     return Journal(path, JOURNAL_WAIT)
 

@@ -3,6 +3,7 @@
 import re
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 lazy import ssl
@@ -15,6 +16,7 @@ from inspector.text import storable
 lazy from inspector.backends.honcho.sdk import HonchoError, HonchoHTTPClient, httpx
 
 THREADS = 8
+_KEPT_CLIENTS = 16
 _WAITS = 2  # for a Retry-After of at most a quarter of the timeout
 _PATIENT_WAITS, _PATIENT_SECONDS = 20, 60
 _LOOPBACK = re.compile(r"(.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|::1?")
@@ -72,6 +74,8 @@ class Transport:
         with _connecting:
             if (self._url, self._key) not in _clients:
                 _clients[self._url, self._key] = self._connect()
+                if len(_clients) > _KEPT_CLIENTS:
+                    del _clients[next(iter(_clients))]
             return _clients[self._url, self._key]
 
     def _connect(self) -> HonchoHTTPClient:
@@ -89,7 +93,9 @@ class Transport:
             )
         except httpx.InvalidURL, ValueError, OSError, ImportError:
             raise Invalid(f"Can't use {self.server}. Check the URL, any proxy variable and SSL_CERT_FILE.") from None
-        return HonchoHTTPClient(base_url=self._url, api_key=self._key, max_retries=0, http_client=http)
+        client = HonchoHTTPClient(base_url=self._url, api_key=self._key, max_retries=0, http_client=http)
+        weakref.finalize(client, http.close).atexit = False  # only once no request is using it
+        return client
 
 
 def just_created() -> bool:
