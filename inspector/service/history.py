@@ -82,7 +82,7 @@ def undo(service: Service, number: int | None = None, progress: Progress = no_pr
         if cut_off := changes.last_undo(change.id):
             taken_back = _resume(service, cut_off, progress)
         else:
-            steps.settle(service, change.id)
+            steps.settle_for_good(service, change.id)
             taken_back = steps.carry_out(service, "undo", _reversal(service, change, notes), progress, change.id)
     restored = [step.new for step in changes.steps(taken_back.id) if isinstance(step.new, Conclusion)]
     if restored and service.derives:
@@ -92,7 +92,7 @@ def undo(service: Service, number: int | None = None, progress: Progress = no_pr
 
 def _resume(service: Service, change: Change, progress: Progress) -> Change:
     changes = service.journal.changes
-    steps.settle(service, change.id)
+    steps.settle_for_good(service, change.id)
     left = changes.steps_at(change.id, Stage.PLANNED, Stage.CREATING, Stage.REMOVING)
     unstored = [step for step in left if step.new and (isinstance(step.new, Card) or step.stage is not Stage.REMOVING)]
     changes.drop(step for step in unstored if step.purged)  # their text is no longer on record

@@ -4,18 +4,21 @@ The new text is stored first and the old one removed last, so a failure can leav
 """
 
 import secrets
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import batched
 from typing import Any
 
-from inspector.errors import DatabaseFailed, InspectorError, Unanswered, Unsure
+from inspector.errors import Conflict, DatabaseFailed, InspectorError, TimedOut, Unanswered, Unsure
 from inspector.journal.changes import Change, Stage, Status, Step
 from inspector.model import BATCH, Card, Conclusion, Progress, Where, no_progress, seconds
 from inspector.service.core import Service
 from inspector.text import count
+lazy from inspector.service.sender import DOUBT
 
 LOCAL_BATCH = 2000
+_IN_DOUBT = "in doubt"  # the topic of the notes that say until when
 _UNBORN = (Stage.PLANNED, Stage.CREATING)
 _HALFWAY = (Stage.CREATED, Stage.REMOVING)
 
@@ -47,7 +50,7 @@ def carry_out(
     by_old_id = {step.old.id: step for step in steps if isinstance(step.old, Conclusion)}
     cut_off = changes.cut_off(service.place, list(by_old_id))
     for earlier in cut_off:
-        settle(service, earlier)
+        settle_for_good(service, earlier)
     with service.journal.db.write():
         for earlier in cut_off:
             _take_over(service, earlier, by_old_id)
@@ -108,6 +111,14 @@ def settle(service: Service, number: int) -> None:
     changes.advance([step for step in left if step.new and step.new.id not in alive], Stage.PLANNED)
 
 
+def settle_for_good(service: Service, number: int) -> None:
+    """`settle`, before anything is built on its answer: a write that timed out can yet land."""
+    left = (service.journal.notes(_IN_DOUBT).get(str(number)) or 0) - time.time()
+    settle(service, number)
+    if left > 0 and service.journal.changes.steps_at(number, Stage.CREATING):
+        raise Conflict(f"A write of change {number} timed out and may still land. Try again in {left + 1:.0f} s.")
+
+
 def _take_over(service: Service, number: int, by_old_id: dict[str, Step[Any]]) -> None:
     """An interrupted change gives up the conclusions that a new one is about, or both would do and undo them."""
     changes, dropped = service.journal.changes, []
@@ -134,8 +145,13 @@ def _create(service: Service, number: int, steps: list[Step[Conclusion]]) -> Non
     changes.advance(steps, Stage.CREATING)
     # Honcho's deriver can overwrite a row that has a session.
     rows = [step.new._replace(session=None) if service.derives else step.new for step in steps if step.new]
-    for step, stored in zip(steps, service.backend.add_conclusions(rows), strict=True):
-        step.new = stored
+    try:
+        stored = service.backend.add_conclusions(rows)
+    except TimedOut:
+        service.journal.notes(_IN_DOUBT).set(str(number), time.time() + DOUBT)
+        raise
+    for step, row in zip(steps, stored, strict=True):
+        step.new = row
     changes.advance(steps, Stage.CREATED)
 
 

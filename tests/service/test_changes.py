@@ -1,5 +1,6 @@
 import random
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -55,6 +56,21 @@ def test_a_fault_at_any_request_of_an_edit_loses_and_doubles_nothing(remote, fau
                 edits.edit(service, [row], f"new {skip}")
         remote.fake.heal()
         assert remote.texts() == sorted([*ALL, *(f"new {n}" for n in range(skip + 1))])
+
+
+@pytest.mark.parametrize("way_out", ["finish", "undo"])
+def test_a_write_that_lands_after_its_timeout_is_neither_doubled_nor_left_behind(remote, way_out):
+    service = remote.service(timeout=1)
+    remote.fake.fail("/conclusions$", None, delay=60, times=1)
+    with pytest.raises(InspectorError, match="finish 1"):
+        edits.edit(service, [remote.porto], "Ada lives in Lisbon")
+    with pytest.raises(Conflict, match="may still land"):
+        getattr(history, way_out)(service, 1)
+    remote.fake.heal()
+    while remote.texts() == ALL:
+        time.sleep(0.01)
+    getattr(history, way_out)(service, 1)
+    assert remote.texts() == sorted([TEA, BICYCLE, "Ada lives in Lisbon" if way_out == "finish" else PORTO])
 
 
 def test_undo_follows_old_ids_to_new_ones(world):
