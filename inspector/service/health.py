@@ -9,6 +9,7 @@ from inspector.model import Queue
 from inspector.service.core import Service
 
 POLLS = 3  # a backlog that stands still for so many is worth a word
+PATIENCE = 35 * 60  # seconds: a healthy deriver starts on a batch that is not full after 30 minutes
 ENOUGH_WORK = 5  # finished work units after which something should have been learned
 
 
@@ -18,6 +19,7 @@ class Health(NamedTuple):
     error: str = ""
     warning: str = ""
     queue: Queue | None = None
+    calm: bool = False  # the warning is about something that may be in order
 
 
 class Watch:
@@ -34,23 +36,26 @@ class Watch:
     def poll(self) -> Health:
         try:
             queue = self._service.queue()
-            return Health("", self._warning(queue), queue) if self._service.derives else Health()
+            return self._judge(queue) if self._service.derives else Health()
         except InspectorError as error:
             return Health(str(error))
 
-    def _warning(self, queue: Queue) -> str:
+    def _judge(self, queue: Queue) -> Health:
         if queue.in_progress or queue.completed != self._last.completed or queue.pending < self._last.pending:
             self._polls = 0
         if not self._polls or not queue.pending:
             self._since, self._polls = self._clock(), 0
         self._last, self._polls = queue, self._polls + 1
         if self._polls >= POLLS:
-            return (
-                f"The backlog of {queue.pending:,} is not moving ({self._clock() - self._since:.0f} s so far). Check"
-                " that Honcho's deriver is running; one that is may wait up to 30 minutes for a full batch."
+            still, waited = f"The backlog of {queue.pending:,} is not moving", self._clock() - self._since
+            if waited < PATIENCE:
+                return Health("", f"{still} yet: a deriver may wait 30 minutes for a full batch.", queue, calm=True)
+            return Health(
+                "", f"{still} after {waited / 60:.0f} minutes. Check that Honcho's deriver is running.", queue
             )
         if queue.completed >= ENOUGH_WORK and not queue.pending + queue.in_progress and not self._learns:
             self._learns = self._service.count() > 0
             if not self._learns:
-                return "Messages were processed, but nothing was learned. Check the deriver's log and its model."
-        return ""
+                advice = "Check the deriver's log and its model."
+                return Health("", f"Messages were processed, but nothing was learned. {advice}", queue)
+        return Health(queue=queue)
