@@ -30,7 +30,7 @@ def open_app(context: Context) -> None:
     if _has_nothing(config):
         _open_demo(context)
     else:
-        _run(config, "" if config.request.store == context.request.store else OFFLINE)
+        _run(config, OFFLINE if config.offline else "")
 
 
 @command()

@@ -136,6 +136,7 @@ class Config:
     route: Route | None = None  # for Claude Code only
     why_host: str = ""
     warnings: tuple[str, ...] = ()  # a key that is not sent, a value that was passed over
+    offline: bool = False  # the store is a throw-away copy of an export
 
     @property
     def server(self) -> str:

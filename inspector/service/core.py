@@ -93,6 +93,8 @@ class Service:
         return bool(self.config.settings.base_url)
 
     def check_writable(self) -> None:
+        if self.config.offline:
+            raise ReadOnly("Nothing was changed: an export opens read-only. To change it, `import` it first.")
         if self.config.request.read_only:
             raise ReadOnly("Nothing was changed: this is read-only mode. Start without --read-only to make changes.")
 

@@ -60,7 +60,7 @@ def open_offline(config: Config, path: Path, folder: Path) -> Config:
     origins = {**config.origins, "store": str(path), "workspace": str(path)}
     offline = replace(config, request=request, settings=settings, origins=origins, journal=folder / "offline.journal")
     import_file(Service(offline), path)
-    return replace(offline, request=replace(request, read_only=True))
+    return replace(offline, request=replace(request, read_only=True), offline=True)
 
 
 def _current(service: Service, planned: Plan, progress: Progress) -> Plan:
