@@ -1,4 +1,4 @@
-"""How quick the terminal app is on a large store: `python benchmarks/tui.py [--size 100000] [--runs 5]`.
+"""How quick the terminal app is on a large store: `python benchmarks/tui.py`, whose --help lists the sizes.
 
 It runs the real command on a 200x50 pseudo-terminal and times from each cause until its effect is in the output.
 Memory is read from /proc, so it needs Linux.
@@ -20,6 +20,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+import stock_records
 
 import inspector
 from inspector.codec import dumps
@@ -48,6 +50,7 @@ TARGETS = {
     "a key press to its frame, timeline": "16 ms",
     "filter as you type": "100 ms",
     "a turn in another process to its row": "250 ms",
+    "a stock plugin's newest turn, from launch": "1000 ms",
 }
 
 
@@ -119,22 +122,35 @@ def fill(service: Service, folder: Path, size: int) -> list[Conclusion]:
     return rows
 
 
+def environment(home: str) -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name in ("PATH", "PYTHONPYCACHEPREFIX")}
+    return kept | {"HOME": home, "COLUMNS": "200", "LINES": "50", "TERM": "xterm-256color"}
+
+
+def on_transcripts(megabytes: int, runs: int) -> Iterator[tuple[float, float]]:
+    """With an empty journal each time: milliseconds to the newest turn, and the peak memory five seconds later."""
+    with tempfile.TemporaryDirectory() as home:
+        turns = megabytes * 10**6 // stock_records.TURN_BYTES
+        turns = stock_records.transcripts(Path(home), turns, min(turns, 5000))
+        for run in range(runs):
+            with launched(environment(home) | {"HONCHO_INSPECTOR_HOME": f"{home}/{run}"}, "-m", "inspector") as app:
+                took = app.wait(f"prompt {turns - 1} ")
+                while time.perf_counter() < app.began + took / 1000 + 5:
+                    if select.select([app.descriptor], [], [], 0.1)[0]:
+                        os.read(app.descriptor, 1 << 20)
+                yield took, app.peak_megabytes()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=100_000)
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--megabytes", type=int, default=1000, help="of transcripts")
     options = parser.parse_args()
     compileall.compile_dir(Path(inspector.__file__).parent, quiet=1)
     times, peak = defaultdict[str, list[float]](list), 0.0
     with tempfile.TemporaryDirectory() as folder:
-        env = {name: value for name, value in os.environ.items() if name in ("PATH", "PYTHONPYCACHEPREFIX")}
-        env |= {
-            "HOME": folder,
-            "HONCHO_INSPECTOR_HOME": folder,
-            "COLUMNS": "200",
-            "LINES": "50",
-            "TERM": "xterm-256color",
-        }
+        env = environment(folder) | {"HONCHO_INSPECTOR_HOME": folder}
         service = Service(load(Request(workspace="large", cwd=Path(folder), env=env)))
         rows = fill(service, Path(folder), options.size)
         newest = f"Prompt {options.size - 1}?"
@@ -163,11 +179,14 @@ def main() -> None:
                     took = app.press(key, f" {matching:,} of" if key.isdigit() else "")
                     times["filter as you type"] += [took] if key.isdigit() else []
                 peak = max(peak, app.peak_megabytes())
-    print(f"{options.size:,} conclusions and {options.size:,} turns, {options.runs} runs\n")
+    launches, peaks = zip(*on_transcripts(options.megabytes, options.runs), strict=True)
+    times["a stock plugin's newest turn, from launch"] += launches
+    print(f"{options.size:,} conclusions and turns; {options.megabytes:,} MB of transcripts; {options.runs} runs\n")
     print("| what | median | worst | target |\n|---|---|---|---|")
     for what, target in TARGETS.items():
         print(f"| {what} | {statistics.median(times[what]):.0f} ms | {max(times[what]):.0f} ms | {target} |")
     print(f"| memory | | {peak:.0f} MB | 300 MB |")
+    print(f"| memory, on the transcripts | | {max(peaks):.0f} MB | 300 MB |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """From an injected line to where it is stored, and from a conclusion to where it came from and went."""
 
+from functools import partial
 from typing import NamedTuple
 
 from inspector.journal.turns import TurnFilter
@@ -11,7 +12,7 @@ from inspector.text import digest, inert
 LIKELY = 3
 LEAST_LIKENESS = 0.3
 _UNTRACEABLE = {
-    Kind.DIALECTIC: "Honcho's LLM wrote this and names no sources. The conclusion nearest to it is the likely one.",
+    Kind.DIALECTIC: "Honcho's LLM wrote this and names no sources.",
     Kind.SUMMARY: "This is Honcho's summary of the session. It can't be edited.",
     Kind.TEXT: "No conclusion or card line has this text now.",
 }
@@ -57,7 +58,8 @@ def source(service: Service, turn: Turn, line: Line) -> Source:
         return _card_line(service, Scope(line.observer, line.observed), line)
     if line.kind is Kind.DIALECTIC and turn.observer and turn.observed:
         nearest = service.recall(Scope(turn.observer, turn.observed), line.text, 1)
-        return Source(next(iter(nearest), None), note=_UNTRACEABLE[line.kind])
+        likely = "The conclusion nearest to it is the likely one." if nearest else "No conclusion is near it."
+        return Source(next(iter(nearest), None), note=f"{_UNTRACEABLE[line.kind]} {likely}")
     return Source(note=_UNTRACEABLE.get(line.kind, _UNTRACEABLE[Kind.TEXT]))
 
 
@@ -67,6 +69,13 @@ def provenance(service: Service, row: Conclusion) -> Provenance:
     sessions = {session.id for session in service.sessions(members=False, only=[row.session])} if row.session else set()
     gone = bool(row.session) and not sessions
     return Provenance(turns.get(told[-5:]), len(told), service.copies([row]), _likely(service, row), gone)
+
+
+def derived(service: Service, said: Message) -> list[Conclusion]:
+    """What was likely concluded from a message about its author, by any observer."""
+    near = service.nearest(said.peer, said.content[:1000], limit=20)
+    later = (row for row in near if seconds(said.created_at) <= seconds(row.created_at))
+    return [row for row in later if _score(row, said) >= LEAST_LIKENESS]
 
 
 def _conclusion(service: Service, told: str) -> Source:
@@ -94,10 +103,11 @@ def _card_line(service: Service, scope: Scope, line: Line) -> Source:
 
 def _likely(service: Service, row: Conclusion) -> list[Message]:
     found = service.search(row.content[:1000], row.observed, 50).messages
-
-    def score(said: Message) -> float:
-        shared = likeness(row.content[:1000], said.content, ignoring=[row.observed])
-        return shared * (1.5 if said.session == row.session else 1) * (1.2 if said.peer == row.observed else 1)
-
+    score = partial(_score, row)
     before = [said for said in found if seconds(said.created_at) <= seconds(row.created_at)]
     return sorted((said for said in before if score(said) >= LEAST_LIKENESS), key=score, reverse=True)[:LIKELY]
+
+
+def _score(row: Conclusion, said: Message) -> float:
+    shared = likeness(row.content[:1000], said.content, ignoring=[row.observed])
+    return shared * (1.5 if said.session == row.session else 1) * (1.2 if said.peer == row.observed else 1)

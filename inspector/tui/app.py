@@ -1,21 +1,22 @@
 """The app. It only wires the desk, the board, the theme and the keys together."""
 
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, ClassVar
+from collections.abc import Callable
 
-from textual.app import App, SystemCommand
+from textual import events
+from textual.app import App
 from textual.binding import Binding
-from textual.screen import Screen
 from textual.theme import Theme
+lazy from rich.traceback import Traceback
 
 from inspector.config.settings import Config
 from inspector.tui.board import Board
 from inspector.tui.desk import Desk
 from inspector.tui.jobs import Job
+from inspector.tui.keyboard import Keyboard
 from inspector.tui.keys import KEYS, SECTIONS
 lazy from inspector.config.edit import set_values
+lazy from inspector.tui.dialogs.palette import Jump, Palette
 lazy from inspector.tui.dialogs.setup import Quit
 lazy from inspector.tui.pages.help import HelpPage
 
@@ -33,12 +34,12 @@ class Inspector(App[None]):
     TITLE = "honcho-inspector"
     CSS_PATH = "app.tcss"
     ESCAPE_TO_MINIMIZE = False
-    # Without one of its own, Textual adds a ctrl+p that no remapping removes.
-    BINDINGS: ClassVar = [Binding(KEYS["commands"].keys, "command_palette", id="commands", show=False)]
+    ENABLE_COMMAND_PALETTE = False  # Textual's finds its commands too late for a quick `:q`
 
     def __init__(self, config: Config, banner: str = "", clock: Callable[[], float] = time.time) -> None:
         super().__init__()
         self.desk, self._banner = Desk(self, config, clock), banner
+        self.keyboard = Keyboard(self.desk, super().on_event)
         self._saving_theme = Job(self)
         self.animation_level = "none"
         self.register_theme(DARK)
@@ -47,7 +48,14 @@ class Inspector(App[None]):
         self.theme = self._kept_theme
 
     def get_default_screen(self) -> Board:
-        return Board(self.desk, self._banner)
+        self._board = Board(self.desk, self._banner)
+        return self._board
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.keyboard.take(event)
+        else:
+            await super().on_event(event)
 
     def on_mount(self) -> None:
         config = self.desk.config
@@ -67,17 +75,16 @@ class Inspector(App[None]):
     def get_key_display(self, binding: Binding) -> str:
         return super().get_key_display(binding).replace("⏎", "enter").replace("^", "ctrl+")
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
-        """Whatever has a key here, but for moving about."""
-        active = {each.binding.id: each for each in screen.active_bindings.values() if each.enabled}
-        for name, key in KEYS.items():
-            if name in active and name not in (*SECTIONS["Move"], "commands"):
-                run = partial(self.run_action, active[name].binding.action, active[name].node)
-                yield SystemCommand(key.does, f"key: {self.desk.keys[name][0]}", run)
-        yield SystemCommand("Choose a theme", "It is kept in config.toml", self.search_themes)
-
     def action_commands(self) -> None:
-        self.action_command_palette()
+        self.push_screen(Palette(self.desk, self.screen))
+
+    def action_jump(self) -> None:
+        self.push_screen(Jump(self.desk))
+
+    async def action_go(self, pane: str) -> None:
+        while self.screen is not self._board:
+            self.pop_screen()
+        await self._board.action_pane(pane)
 
     def action_help(self) -> None:
         if not isinstance(self.screen, HelpPage):
@@ -99,6 +106,10 @@ class Inspector(App[None]):
             Quit(self.desk, why).open()
         else:
             self.exit()
+
+    def _fatal_error(self) -> None:
+        """Textual's report shows every local variable, and so keys and stored text."""
+        self.panic(Traceback(width=None))
 
     def _keep_theme(self, theme: Theme) -> None:
         request = self.desk.config.request

@@ -13,8 +13,8 @@ from inspector.config.load import load
 from inspector.config.settings import Config, Request
 from inspector.tui.desk import Desk
 from inspector.tui.jobs import Job
-from inspector.tui.keys import KEYS, bind
-from inspector.tui.look import BLANK, WARN, cell, plain, problem
+from inspector.tui.keys import KEYS, PANES, bind
+from inspector.tui.look import BLANK, WARN, plain, problem
 from inspector.tui.panes.base import TABS, Pane
 from inspector.tui.panes.card import CardPane
 from inspector.tui.panes.conclusions import ConclusionsPane
@@ -48,10 +48,10 @@ class Board(Screen[None], inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar = [
-        *(Binding(KEYS[name].keys, f"pane({name!r})", id=name) for name in ("workspaces", "card", "timeline", *TABS)),
+        *(Binding(KEYS[name].keys, f"pane({name!r})", id=name) for name in PANES),
         *bind("next_pane", "previous_pane", "next_tab", "previous_tab", "grow", "shrink", "refresh", undo="undo"),
         *bind("add", "delete_id", "history", "preview", "doctor", "host", "route", "export"),
-        *bind("theme", on="app.", commands="commands", quit="quit", help="help"),
+        *bind("theme", on="app.", commands="commands", quit="quit", jump="jump", help="help"),
         ("escape", "shrink"),
         ("ctrl+c", "copy_text"),
     ]
@@ -63,6 +63,10 @@ class Board(Screen[None], inherit_bindings=False):
         self._right = Vertical(CardPane(desk), ConclusionsPane(desk), id="right")
         self._tab = TABS[0]
         self._job = Job(self)
+
+    @property
+    def coming(self) -> bool:
+        return self._job.running
 
     def compose(self) -> ComposeResult:
         yield StatusBar(self.desk)
@@ -88,7 +92,7 @@ class Board(Screen[None], inherit_bindings=False):
             self._tab = name
             for pane in self.query(Pane):
                 pane.display = name == pane.NAME or pane.NAME not in TABS
-        self.set_class(name in TABS, "-in-tab")
+        self.query_one(TimelinePane).make_room(name in TABS)
         self.set_focus(self.query_one(f"#{name}", Pane).entry)
         if zoomed:
             self.action_grow()
@@ -108,7 +112,9 @@ class Board(Screen[None], inherit_bindings=False):
         await self.action_next_tab(-1)
 
     def action_grow(self) -> None:
-        if pane := self._pane():
+        if self.maximized:
+            self.minimize()
+        elif pane := self._pane():
             self.maximize(pane, container=False)
 
     def action_shrink(self) -> None:
@@ -160,10 +166,10 @@ class Board(Screen[None], inherit_bindings=False):
 
     def _warn(self) -> None:
         health = self.desk.health
+        calm = health and health.calm
         if error := self.desk.journal_error or (health and health.error):
             self._alert.show(problem(error))
         else:
-            self._alert.show(
-                cell(f"! {health.warning}", self.size.width - 2, WARN) if health and health.warning else BLANK
-            )
+            self._alert.show(plain(f"! {health.warning}", WARN) if health and health.warning and not calm else BLANK)
+        self.query_one(TimelinePane).entitle(health.warning if health and calm else "")
         self.refresh_bindings()

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 from textual.app import App
@@ -22,7 +23,7 @@ lazy from inspector.journal.turns import Injections
 lazy from inspector.service.health import Health, Watch
 
 JOURNAL_SECONDS, STOCK_SECONDS, HEALTH_SECONDS = 0.08, 0.5, 5.0
-
+TRACED = 100  # of the newest turns, those of a stock plugin are traced without being opened
 
 _ARROWS = {"left": "←", "right": "→"}
 
@@ -39,6 +40,7 @@ class Desk:
         self.health: Health | None = None
         self.told: dict[str, Injections] = {}
         self.revision, self.sequence = -1, -1  # of the journal's turns and changes
+        self._expected = -1  # the last change that was made here
         self.outbox, self.set_aside, self.journal_error = 0, 0, ""
         self.writes = 0  # under way
         self.keys = spelled(config.settings.keys)
@@ -51,8 +53,18 @@ class Desk:
         self.status = Signal[None](app, "status")
 
         self._connecting, self._counting, self._reading = Job(app), Job(app), Job(app)
-        self._watching: Run | None = None
+        self._watching: list[Run] = []
         self._tracer: Tracer | None = None
+
+    @property
+    def behind(self) -> bool:
+        """The panes have yet to hear of a change that was made here."""
+        return self.sequence < self._expected
+
+    def expect(self, service: Service) -> None:
+        """For the thread that has made a change."""
+        with suppress(InspectorError):
+            self._expected = service.journal.changes.sequence()
 
     def hint(self, sentence: str) -> str:
         """With each `{id}` replaced by the key that is bound to it."""
@@ -146,13 +158,24 @@ class Desk:
     def _arrive(self, service: Service, connected: bool, scope: Scope | None, waiting: str) -> None:
         self.service, self.connected, self.scope, self.waiting = service, connected, scope, waiting
         self.error, self.health, self._tracer, self.everyone, self.told = None, None, None, False, {}
-        if self._watching:
-            self._watching.cancelled.set()
+        while self._watching:
+            self._watching.pop().cancelled.set()
         if connected:
-            self._watching = poll(self.app, HEALTH_SECONDS, Watch(service).poll, self._on_health, self.complain)
+            self._watching = [
+                poll(self.app, HEALTH_SECONDS, Watch(service).poll, self._on_health, self.complain),
+                poll(self.app, STOCK_SECONDS, partial(self._trace, service, set()), bool, bool),
+            ]
             self._count()
         self.moved.publish(None)
         self.status.publish(None)
+
+    def _trace(self, service: Service, tried: set[int]) -> None:
+        """Each turn once. A failure is left to the status bar, and to the turn's page, which tries again."""
+        turns = service.journal.turns
+        if self.health and not self.health.error and (new := set(turns.ids(limit=TRACED)) - tried):
+            tried |= new
+            if stock := [turn for turn in turns.get(new) if turn.source != "provider"]:
+                self.tracer.trace(stock)
 
     def _on_health(self, health: Health) -> None:
         before, self.health = self.health, health

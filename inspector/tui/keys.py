@@ -13,8 +13,10 @@ class Key(NamedTuple):
 
 SECTIONS = {
     "Move": {
-        "down": Key("j,down,n", "Next row or match"),
-        "up": Key("k,up,N", "Previous row or match"),
+        "down": Key("j,down", "Next row"),
+        "up": Key("k,up", "Previous row"),
+        "next_match": Key("n", "Next match, and round to the first"),
+        "previous_match": Key("N", "Previous match"),
         "top": Key("g,home", "First row"),
         "bottom": Key("G,end", "Last row"),
         "half_down": Key("ctrl+d", "Half a page down"),
@@ -35,11 +37,12 @@ SECTIONS = {
         "timeline": Key("5", "Timeline"),
         "review": Key("6", "Review"),
         "ask": Key("7", "Ask the dialectic"),
+        "jump": Key("ctrl+o", "Jump to a pane, also from a field or page"),
         "next_pane": Key("tab,l", "Next pane"),
         "previous_pane": Key("shift+tab,h", "Previous pane"),
         "next_tab": Key("]", "Next tab"),
         "previous_tab": Key("[", "Previous tab"),
-        "grow": Key("+", "Fill the screen with this pane"),
+        "grow": Key("+", "Fill the screen with this pane, or stop"),
         "shrink": Key("_", "Show all panes"),
     },
     "Change": {
@@ -50,9 +53,9 @@ SECTIONS = {
         "delete": Key("d", "Delete"),
         "delete_id": Key("D", "Delete by a pasted id"),
         "purge": Key("P", "Purge: delete, and wipe from the journal"),
-        "move": Key("m", "Move to another observer or peer"),
+        "move": Key("m", "Move elsewhere; in Review, join peers"),
         "mark": Key("space", "Mark or unmark"),
-        "mark_range": Key("v", "Mark from the last mark to here"),
+        "mark_range": Key("v", "Start or end marking a range"),
         "mark_all": Key("*", "Mark all that match"),
         "copy": Key("y", "Copy the id or text"),
         "keep_best": Key("b", "Keep the best of a finding"),
@@ -66,7 +69,7 @@ SECTIONS = {
         "preview": Key("p", "Preview what a prompt would be told"),
         "what_if": Key("i", "What if: replay under other settings"),
         "cost": Key("c", "Cost of this conversation"),
-        "exact": Key("w", "The exact injected text"),
+        "wrap": Key("w", "Wrap: the whole of a turn's text"),
         "follow": Key("s", "Follow new turns, or stop"),
         "times": Key("t", "Show or hide times"),
     },
@@ -82,6 +85,7 @@ SECTIONS = {
         "quit": Key("q", "Quit"),
     },
 }
+PANES = ("workspaces", "card", "conclusions", "search", "timeline", "review", "ask")
 KEYS = {name: key for section in SECTIONS.values() for name, key in section.items()}
 
 

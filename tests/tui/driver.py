@@ -5,10 +5,14 @@ import threading
 import time
 from contextlib import asynccontextmanager
 
+from textual._xterm_parser import XTermParser
+from textual.events import Key
+
 from inspector.tui.app import Inspector
 from inspector.tui.jobs import JOB
 
 PATIENCE = 20
+_CODES = {"enter": "\r", "ctrl+s": "\x13", "ctrl+u": "\x15", "ctrl+o": "\x0f", "ctrl+t": "\x14"}
 
 
 class User:
@@ -39,7 +43,7 @@ class User:
         journal = desk.service.journal
 
         def still():
-            if any(thread.name == JOB for thread in threading.enumerate()):
+            if self.app.keyboard.busy or any(thread.name == JOB for thread in threading.enumerate()):
                 return False
             heard = desk.revision, desk.sequence
             return desk.journal_error or heard == (journal.turns.revision(), journal.changes.sequence())
@@ -53,6 +57,12 @@ class User:
         for key in keys:
             await self.pilot.press(key)
             await self.settle()
+
+    def burst(self, *keys):
+        """All at once, as a terminal delivers them from a script. A word that is no key's name is typed."""
+        for word in keys:
+            for event in XTermParser().feed(_CODES.get(word, word)) if word != "escape" else [Key(word, "\x1b")]:
+                self.app.post_message(event.set_sender(self.app))
 
     async def type(self, text):
         """As one paste, which is quicker than a key at a time."""

@@ -24,7 +24,7 @@ DOCS = Path(__file__).parents[2] / "docs" / "app.md"
 
 @contextmanager
 def terminal(*arguments):
-    """The real command on a pseudo-terminal. Gives a function that waits for text; then `q` must end it."""
+    """The real command on a pseudo-terminal. Gives a function that types and waits for text; then `q` must end it."""
     ours, theirs = os.openpty()
     size = {"COLUMNS": "160", "LINES": "40"}
     process = subprocess.Popen(
@@ -40,8 +40,12 @@ def terminal(*arguments):
                 output.extend(os.read(ours, 65536))
         return output.decode(errors="replace")
 
+    def wait_for(text, keys=""):
+        os.write(ours, keys.encode())
+        return read_until(lambda: text.encode() in output)
+
     try:
-        yield lambda text: read_until(lambda: text.encode() in output)
+        yield wait_for
         os.write(ours, b"q")
         read_until(lambda: process.poll() is not None)
         assert process.returncode == 0
@@ -58,6 +62,13 @@ def test_with_nothing_set_up_the_demo_opens_and_leaves_nothing(home, tmp_path, m
     with terminal() as wait_for:
         assert "honcho-inspector setup" in wait_for("Ada Okafor")
     assert not list(scratch.iterdir()) and not list(home.rglob("memory.db"))
+
+
+def test_a_burst_of_keys_on_a_real_terminal(config, service):
+    with terminal("--store", config.server) as wait_for:
+        wait_for("Ada Okafor")
+        wait_for("Added", "3aAda quite likes dates.\r")
+    assert service.conclusions(limit=1)[0].content == "Ada quite likes dates."
 
 
 def test_a_missing_store_is_an_error_and_not_the_demo(tmp_path):

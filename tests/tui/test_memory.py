@@ -129,7 +129,7 @@ async def test_bulk_delete_shows_count_and_sample_and_is_one_change(config, serv
 
 async def test_a_marked_range_is_copied_and_moved(config, service):
     async with using(config) as user:
-        await user.press("3", "space", "j", "v", "y")
+        await user.press("3", "space", "v", "j", "v", "y")
         assert user.sees("3 marked") and len(user.app.clipboard.split()) == 3
         await user.press("m")
         await user.type("nobody")

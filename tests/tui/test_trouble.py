@@ -94,7 +94,7 @@ async def test_what_the_deriver_learns_shows_by_itself(remote, fake):
 async def test_an_answer_an_empty_one_a_refusal_and_a_cancel_all_differ(remote, fake):
     async with using(remote, size=(160, 50)) as user:
         await user.press("7", "x", "ctrl+t", "enter")
-        assert user.sees("A fixed answer.") and user.sees("· medium ·")
+        assert user.sees("A fixed answer.") and user.sees("medium ·")
         fake.answer = None
         await user.press("enter")
         assert user.sees("had nothing to say")

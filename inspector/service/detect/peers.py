@@ -60,9 +60,13 @@ def split_peers(
     for group in sorted({tuple(sorted(group)) for group in groups.values() if len(group) > 1}):
         main, *others = sorted(group, key=lambda peer: (_impersonal(peer), -len(said[peer]), len(peer)))
         why = " and ".join(sorted({*evidence[peer] for peer in group}))
-        aliases = ", ".join(f'"{_runtime_id(peer)}" = "{main}"' for peer in others)
-        reason = f"These look like one person: {why}. To join them, set user_peer_aliases = {{ {aliases} }}."
+        table = ", ".join(f'"{name}" = "{main}"' for name in aliases(main, others))
+        reason = f"These look like one person: {why}. To join them, set user_peer_aliases = {{ {table} }}."
         yield Finding("peers", (main, *others), reason, main, key=key_of("peers", *group))
+
+
+def aliases(main: str, others: Collection[str]) -> dict[str, str]:
+    return dict.fromkeys(map(_runtime_id, others), main)
 
 
 def _impersonal(peer: str) -> bool:

@@ -20,6 +20,7 @@ from inspector.tui.widgets.bars import KeyBar
 from inspector.tui.widgets.text import Note
 
 type Work = Callable[[Progress], str]  # returns what to tell the user
+FEW = 10  # steps, which need no progress bar
 
 
 class Cancelled(Exception):
@@ -44,10 +45,15 @@ class Form(ModalScreen[bool]):
         self._cancel = Button("Cancel", id="cancel", compact=True)
         self._risky = risky
         self._stop: threading.Event | None = None  # set while the work runs
+        self._long = False  # it shows progress, and a key must be able to stop it at once
 
     @property
     def unsaved(self) -> bool:
         return False
+
+    @property
+    def closing(self) -> bool:
+        return self._stop is not None and not self._long
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -108,11 +114,14 @@ class Form(ModalScreen[bool]):
             def progress(done: int, total: int) -> None:
                 if stop.is_set():
                     raise Cancelled
-                if total > 1:
+                if total > FEW:
+                    self._long = True
                     run.send(self.status.show, plain(f"{meter(done, total)} · " + desk.hint("{back} stops")))
 
             try:
-                return work(progress)
+                message = work(progress)
+                desk.expect(self.service)
+                return message
             except Cancelled:
                 stopped = "Stopped. {history} shows what was done, to finish or undo it."
                 return desk.hint(stopped) if self.WRITES_MEMORY else "Stopped."

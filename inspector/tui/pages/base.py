@@ -17,7 +17,7 @@ from inspector.tui.widgets.bars import KeyBar, StatusBar
 class Page(ModalScreen[bool]):
     """It is dismissed with True once the user has fixed something on it."""
 
-    BINDINGS: ClassVar = [*bind(back="back"), *bind("quit", "commands", on="app.", help="help")]
+    BINDINGS: ClassVar = [*bind(back="back"), *bind("quit", "commands", "jump", on="app.", help="help")]
 
     def __init__(self, desk: Desk, title: str) -> None:
         super().__init__()

@@ -5,7 +5,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.content import Content
 
-from inspector.model import Message
+from inspector.model import Conclusion, Message
 from inspector.service.snippets import matches
 from inspector.text import count
 from inspector.tui.desk import Desk
@@ -15,6 +15,12 @@ from inspector.tui.look import ACCENT, DIM, cell, lit, plain, problem, row, when
 from inspector.tui.pages.base import Page
 from inspector.tui.widgets.rows import Rows
 from inspector.tui.widgets.text import Reader
+lazy from inspector.diagnose.blame import derived
+lazy from inspector.tui.pages.group import GroupPage
+
+
+class MessageRows(Rows[Message]):
+    BINDINGS: ClassVar = bind(open="its conclusions", next_match="next match")
 
 
 class ConversationPage(Page):
@@ -23,8 +29,10 @@ class ConversationPage(Page):
     def __init__(self, desk: Desk, around: Message, query: str = "") -> None:
         super().__init__(desk, f"Session {around.session}")
         self._around, self._query = around, query
-        self.rows = Rows[Message](self._line, lambda said: said.id)
+        self.rows = MessageRows(self._line, lambda said: said.id)
         self._whole = Reader()
+        if query:
+            self.rows.is_match = lambda said: bool(matches(said.content, query))
 
     def body(self) -> ComposeResult:
         yield from (self.rows, self._whole)
@@ -52,6 +60,17 @@ class ConversationPage(Page):
         if said := self.rows.current:
             self._whole.border_title = plain(f" {said.peer} · {when(said.created_at)} ")
             self._whole.show(self._lit(plain(said.content)))
+
+    def on_rows_opened(self, event: Rows.Opened) -> None:
+        service = self.desk.service
+
+        def done(rows: list[Conclusion]) -> None:
+            if not rows:
+                self.desk.say("No conclusion says anything like this message.")
+            elif self.is_active:
+                self.app.push_screen(GroupPage(self.desk, rows, "likely from this message"))
+
+        self.job.start(lambda _: derived(service, event.item), done, self.desk.complain)
 
     def action_copy(self) -> None:
         if said := self.rows.current:

@@ -1,4 +1,4 @@
-"""The conclusions of one finding, to deal with one by one."""
+"""The conclusions of one finding or one message, to deal with one by one."""
 
 from typing import Any
 
@@ -13,8 +13,8 @@ from inspector.tui.widgets.conclusions import ConclusionRows
 
 
 class GroupPage(Page):
-    def __init__(self, desk: Desk, rows: list[Conclusion]) -> None:
-        super().__init__(desk, f"{count(len(rows), 'conclusion')} about {rows[0].scope}")
+    def __init__(self, desk: Desk, rows: list[Conclusion], which: str = "") -> None:
+        super().__init__(desk, f"{count(len(rows), 'conclusion')} {which or f'about {rows[0].scope}'}")
         self._first = rows
         self.rows = ConclusionRows(desk, desk.service.redacted)
 

@@ -34,6 +34,14 @@ class SourcePage(Page):
         self._provenance: Provenance | None = None
         self._reader = Reader(plain("Looking for its source…", DIM))
 
+    @property
+    def coming(self) -> bool:
+        return not self._source and self.job.running
+
+    @property
+    def opening(self) -> bool:
+        return self.coming and self._then == "edit"
+
     def body(self) -> ComposeResult:
         yield self._reader
 
@@ -138,7 +146,7 @@ def origins(found: Provenance, width: int) -> Iterator[Content]:
     if found.session_gone:
         yield fact("", plain("Its session is gone, so its source can't be checked.", WARN))
     yield fact("copies", plain(", ".join(f"{copy.id[:6]} by {copy.observer}" for copy in found.copies) or "none"))
-    yield fact("injected", plain(count(found.times, "time") if found.times else "never"))
+    yield fact("injected", plain(count(found.times, "time") if found.times else "never to an agent"))
     for turn in reversed(found.turns):
         where = plain(f"{when(turn.created_at)} · {turn.host} · turn {turn.turn}", DIM)
         yield fact("", where, plain(clamp(one_line(turn.prompt), 80)))

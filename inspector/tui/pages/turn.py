@@ -73,7 +73,7 @@ class LineRows(Rows[Entry]):
 
 
 class TurnPage(Page):
-    BINDINGS: ClassVar = bind("cost", why="why not", exact="exact text")
+    BINDINGS: ClassVar = bind("cost", why="why not", wrap="exact text")
 
     def __init__(self, desk: Desk, turn: Turn) -> None:
         super().__init__(desk, f"Turn {turn.turn} · {turn.host} · {turn.session}")
@@ -110,7 +110,7 @@ class TurnPage(Page):
     def action_cost(self) -> None:
         self.app.push_screen(CostPage(self.desk, self._turn))
 
-    def action_exact(self) -> None:
+    def action_wrap(self) -> None:
         self.app.push_screen(ExactPage(self.desk, self._turn))
 
     def _had(self, before: list[tuple[int, Line]]) -> None:

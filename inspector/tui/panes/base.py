@@ -1,6 +1,6 @@
 """What all panes have in common."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.containers import Vertical
 from textual.content import Content
@@ -9,9 +9,11 @@ from textual.widget import Widget
 from inspector.model import Scope
 from inspector.tui.desk import Desk
 from inspector.tui.look import DIM, HEADING, plain, problem, row
-from inspector.tui.widgets.text import clickable
+from inspector.tui.widgets.rows import Rows
+from inspector.tui.widgets.text import Detail, clickable
 
 TABS = ("conclusions", "search", "review", "ask")  # they share one place
+DETAIL_ROWS = 9
 
 
 class Pane(Vertical):
@@ -51,7 +53,15 @@ class Pane(Vertical):
             return clickable(words, f"screen.pane({name!r})")
 
         names = TABS if self.NAME in TABS else (self.NAME,)
-        self.border_title = row(row(*map(label, names), gap=" │ "), plain(more, DIM), gap=" · ")
+        if more != getattr(self, "_more", None):  # setting it repaints the whole pane
+            self._more = more
+            self.border_title = row(row(*map(label, names), gap=" │ "), plain(more, DIM), gap=" · ")
+
+    def share(self, rows: Rows[Any], detail: Detail, least: int = 3) -> None:
+        """The detail gets a quarter of the pane, and more only where the list has no use for it."""
+        room = self.size.height - sum(each.display for each in self.children if each not in (rows, detail))
+        detail.display = bool(rows.items)
+        detail.styles.height = min(DETAIL_ROWS, max(least, room // 4, room - len(rows.items)))
 
     def footnote(self, *parts: str, tone: str = DIM) -> None:
         words = plain(" · ".join(filter(None, parts)), tone)

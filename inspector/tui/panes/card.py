@@ -32,6 +32,10 @@ class CardPane(Pane):
     def entry(self) -> Reader:
         return self._reader
 
+    @property
+    def coming(self) -> bool:
+        return self._job.running or self.desk.behind
+
     def compose(self) -> ComposeResult:
         yield self._reader
 

@@ -40,8 +40,11 @@ class ConclusionsPane(FilteredPane):
         self._all: list[Conclusion] = []
         self._news: dict[str, Conclusion | None] = {}  # what has changed since the listing began, by id
         self._edited: str | None = None  # the row that has replaced the one under the cursor
-        self._typed = ""
         self._failure = BLANK
+
+    @property
+    def coming(self) -> bool:
+        return super().coming or self.desk.behind or (self._picking.running and not self._loading.running)
 
     def compose(self) -> ComposeResult:
         yield from (self.filter, self._note, self.rows, self._detail)
@@ -50,6 +53,9 @@ class ConclusionsPane(FilteredPane):
         self.desk.changed.subscribe(self, self._changed, immediate=True)
         self.desk.learned.subscribe(self, lambda _: self._top_up(), immediate=True)
         self.desk.counted.subscribe(self, lambda _: self._counted(), immediate=True)
+
+    def on_resize(self) -> None:
+        self.share(self.rows, self._detail)
 
     def clear(self, why: Content) -> None:
         for job in (self._loading, self._picking, self._topping):
@@ -92,14 +98,24 @@ class ConclusionsPane(FilteredPane):
 
         def done(found: tuple[list[Conclusion], str]) -> None:
             picked, self.rows.wanted = found
-            cursor = 0 if typed != self._typed else None
+            cursor = 0 if typed != self.applied else None
             if self._edited:
                 cursor = next((n for n, row in enumerate(picked) if row.id == self._edited), None)
-            self._typed, self._edited = typed, None
+            self.applied, self._edited = typed, None
             self._note.show(self._failure)
             self.rows.show(picked, self._empty(meaning), cursor)
 
-        self._picking.start(work, done, lambda error: self._note.show(problem(error)), 0.3 if meaning else 0)
+        def failed(error: InspectorError) -> None:
+            self.applied = typed
+            self.rows.say(problem(error))  # rows that it did not pick must not pass for its matches
+
+        self._picking.start(work, done, failed, 0.3 if meaning else 0)
+
+    def action_leave_filter(self) -> None:
+        super().action_leave_filter()
+        if self.filter.value and self.filter.value != self.applied and self.rows.items:
+            self.rows.say(plain("Filtering…", DIM))
+        self.on_rows_moved()
 
     def action_back(self) -> None:
         if self.rows.marked and self.rows.has_focus:
@@ -111,18 +127,18 @@ class ConclusionsPane(FilteredPane):
         shown, total, marked = len(self.rows.items), len(self._all), len(self.rows.marked)
         self.footnote(
             f"{marked:,} marked" if marked else "",
-            (f"{shown:,} of " if self._typed else "") + count(total, "conclusion") if total else "",
+            (f"{shown:,} of " if self.applied else "") + count(total, "conclusion") if total else "",
             "by every observer" if self.desk.everyone else "",
             "loading…" if self._loading.running else "",
         )
         self._tracing.cancel()
-        self._detail.display = bool(shown)
+        self.share(self.rows, self._detail)
         if not (row := self.rows.current):
             return
         title = " · ".join(filter(None, (row.id, row.session and f"session {row.session}", when(row.created_at))))
         text = plain(row.content[:2000])
         self._detail.show(text, title)
-        if self.screen.has_class("-tall"):
+        if self.size.height >= 14 and not self.filter.has_focus:  # there is room to show it
             service = self.desk.service
             self._tracing.start(
                 lambda _: provenance(service, row),

@@ -19,10 +19,15 @@ class FilteredPane(Pane):
         super().__init__(desk)
         self.filter = Field(placeholder)
         self.filter.display = False
+        self.applied = ""  # the filter that the rows were picked by
 
     @property
     def entry(self) -> Rows[Any]:
         return self.rows
+
+    @property
+    def coming(self) -> bool:
+        return self.filter.value != self.applied
 
     def refilter(self) -> None:
         raise NotImplementedError

@@ -15,6 +15,7 @@ from inspector.text import count, one_line
 from inspector.tui.desk import Desk
 from inspector.tui.dialogs.editor import EditCard, EditConclusion, Merge
 from inspector.tui.dialogs.form import Confirm
+from inspector.tui.dialogs.join import Join
 from inspector.tui.dialogs.removal import Delete, Purge
 from inspector.tui.jobs import Job, Run
 from inspector.tui.keys import bind
@@ -29,7 +30,7 @@ class ReviewPane(Pane):
     NAME = "review"
     BINDINGS: ClassVar = bind(
         "previous_choice", "back", next_choice="kind", keep_best="keep best", edit="merge", delete="delete",
-        dismiss="dismiss", purge="purge",
+        dismiss="dismiss", purge="purge", move="join",
     )  # fmt: skip
 
     def __init__(self, desk: Desk) -> None:
@@ -43,6 +44,21 @@ class ReviewPane(Pane):
     @property
     def entry(self) -> MarkedRows[Finding]:
         return self.rows
+
+    @property
+    def coming(self) -> bool:
+        return self._fetching.running
+
+    @property
+    def opening(self) -> bool:
+        return self._fetching.running
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        only_for_others = ("keep_best", "edit", "delete", "purge")
+        return action not in (only_for_others if self._kind.value == "peers" else ("move",))
+
+    def on_resize(self) -> None:
+        self.share(self.rows, self._detail, 5)
 
     def compose(self) -> ComposeResult:
         yield from (self._kind, self.rows, self._detail)
@@ -90,6 +106,7 @@ class ReviewPane(Pane):
         self._finding.start(work, done, lambda error: self.clear(problem(error)), delay=0.2)
 
     def on_choice_changed(self) -> None:
+        self.refresh_bindings()
         self.moved()
 
     def on_rows_moved(self) -> None:
@@ -97,7 +114,7 @@ class ReviewPane(Pane):
         if not self._finding.running:
             marked = f"{len(rows.marked):,} marked" if rows.marked else ""
             self.footnote(marked, count(len(rows.items), "finding") if rows.items else "")
-        self._detail.display = bool(rows.items)
+        self.share(rows, self._detail, 5)
         if finding := rows.current:
             texts = [
                 (plain("keep ", GOOD) if name == finding.keep else plain("   · ", DIM))
@@ -109,7 +126,14 @@ class ReviewPane(Pane):
             self._detail.show(lines([plain(redacted(finding.reason), HOP), *texts, *rest]))
 
     def on_rows_opened(self) -> None:
-        self._with_rows(lambda rows, settle: self.app.push_screen(GroupPage(self.desk, rows)), one=True)
+        if self._kind.value == "peers":
+            self.action_move()
+        else:
+            self._with_rows(lambda rows, settle: self.app.push_screen(GroupPage(self.desk, rows)), one=True)
+
+    def action_move(self) -> None:
+        if finding := self.rows.current:
+            Join(self.desk, finding.ids).open(lambda: self._settle([finding]))
 
     def action_next_choice(self) -> None:
         self._kind.step(1)
@@ -118,14 +142,16 @@ class ReviewPane(Pane):
         self._kind.step(-1)
 
     def action_back(self) -> None:
-        if self.rows.marked:
+        if self._fetching.running:
+            self._fetching.cancel()
+        elif self.rows.marked:
             self.rows.unmark()
         else:
             self.screen.minimize()
 
     def action_keep_best(self) -> None:
         service = self.desk.service
-        findings = [each for each in self.rows.chosen if each.keep and each.kind != "peers"]
+        findings = [each for each in self.rows.chosen if each.keep]
         if not findings:
             self.desk.say(self.desk.hint("There is no best one to keep here. {delete} deletes; {dismiss} dismisses."))
             return

@@ -41,6 +41,13 @@ class SearchPane(Pane):
     def entry(self) -> Field | Rows[Message]:
         return self.rows if self.rows.items else self._field
 
+    @property
+    def coming(self) -> bool:
+        return self._job.running
+
+    def on_resize(self) -> None:
+        self.share(self.rows, self._detail)
+
     def compose(self) -> ComposeResult:
         yield from (self._field, self._where, self._note, self.rows, self._detail)
 
@@ -80,7 +87,7 @@ class SearchPane(Pane):
         self.moved()
 
     def on_rows_moved(self) -> None:
-        self._detail.display = bool(self.rows.items)
+        self.share(self.rows, self._detail)
         if said := self.rows.current:
             self._detail.show(self._lit(plain(said.content[:2000])), f"{said.peer} · {when(said.created_at)}")
 

@@ -10,21 +10,24 @@ from textual.widget import Widget
 
 from inspector.errors import InspectorError, Invalid
 from inspector.model import Outcome, Turn
-from inspector.text import count
+from inspector.text import clamp, count, one_line
 from inspector.tui.desk import Desk
 from inspector.tui.jobs import Job, Run
 from inspector.tui.keys import bind
-from inspector.tui.look import DIM, plain, problem
+from inspector.tui.look import BOLD, DIM, lines, plain, problem
 from inspector.tui.panes.filtered import FilteredPane
 from inspector.tui.widgets.rows import Rows
+from inspector.tui.widgets.text import Detail
 lazy from inspector.journal.turns import TurnFilter
 lazy from inspector.tui.pages.cost import CostPage
 lazy from inspector.tui.pages.turn import TurnPage
 lazy from inspector.tui.pages.what_if import WhatIfPage
 lazy from inspector.tui.pages.why import WhyPage
 lazy from inspector.tui.panes.timeline_row import Columns, hops
+lazy from inspector.tui.widgets.turns import explained
 
 WINDOW = 120  # turns kept at hand on each side of the rows in view
+WRAPPED = 6  # rows for the whole of a turn
 _TERM = re.compile(r"(?<!\S)(host|session|outcome):(\S*)", re.IGNORECASE)
 
 
@@ -43,19 +46,21 @@ class Headings(Widget):
 
 class TimelinePane(FilteredPane):
     NAME = "timeline"
-    BINDINGS: ClassVar = bind("follow", "times", why="why not", cost="cost", what_if="what if")
+    BINDINGS: ClassVar = bind("follow", "times", "wrap", why="why not", cost="cost", what_if="what if")
     rows: TurnRows
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "text, host:hermes session:NAME outcome:error")
         self.rows, self._headings = TurnRows(self._line), Headings(self._shows_times)
-        self._headings.display = False
+        self._detail = Detail()
+        self._headings.display = self._detail.display = False
+        self._detail.styles.height = WRAPPED
+        self._modest = False
         self._listing, self._fetching = Job(self), Job(self)
         self._turns: dict[int, Turn] = {}
         self._hops: dict[int, str] = {}
         self._behind = False  # the journal has changed while it was being listed
         self._paused = False
-        self._typed = ""
         self._times: bool | None = None  # None leaves it to the width
 
     @property
@@ -63,14 +68,26 @@ class TimelinePane(FilteredPane):
         return self._turns.get(self.rows.current or 0)
 
     @property
+    def coming(self) -> bool:
+        return super().coming or (bool(self.rows.items) and not self.turn)
+
+    @property
     def _follow(self) -> bool:
         return not self._paused and self.rows.cursor >= len(self.rows.items) - 1
 
     def compose(self) -> ComposeResult:
-        yield from (self.filter, self._headings, self.rows)
+        yield from (self.filter, self._headings, self.rows, self._detail)
 
     def on_mount(self) -> None:
         self.desk.turned.subscribe(self, lambda _: self._catch_up(), immediate=True)
+
+    def on_resize(self) -> None:
+        self._fit()
+
+    def make_room(self, modest: bool) -> None:
+        """For the pane above, while the user works there."""
+        self._modest = modest
+        self._fit()
 
     def moved(self) -> None:
         """Turns are those of every workspace, wherever the desk is."""
@@ -81,7 +98,11 @@ class TimelinePane(FilteredPane):
     def on_rows_moved(self) -> None:
         rows = self.rows
         self._headings.display = bool(rows.items)
-        turn = self.turn
+        self._fit()
+        if (turn := self.turn) and self._detail.display:
+            self._detail.show(
+                lines([plain(clamp(one_line(turn.prompt), 2 * self.size.width - 8), BOLD), explained(turn)])
+            )
         self.footnote(
             f"{turn.host} · {turn.session}" if turn else "",
             count(len(rows.items), "turn") if rows.items else "",
@@ -104,6 +125,10 @@ class TimelinePane(FilteredPane):
         self.rows.refresh()
         self._headings.refresh()
 
+    def action_wrap(self) -> None:
+        self._detail.display = not self._detail.display
+        self.on_rows_moved()
+
     def action_why(self) -> None:
         if turn := self.turn:
             self.app.push_screen(WhyPage(self.desk, turn))
@@ -115,6 +140,13 @@ class TimelinePane(FilteredPane):
     def action_what_if(self) -> None:
         if turn := self.turn:
             self.app.push_screen(WhatIfPage(self.desk, turn))
+
+    def _fit(self) -> None:
+        """As high as its turns need, up to a share of the screen."""
+        share = (24 if self._modest else 40) + 25 * self._detail.display
+        rows = self.app.size.height if self.filter.display else max(2, len(self.rows.items))
+        self.styles.height = min(3 + rows + WRAPPED * self._detail.display, self.app.size.height)
+        self.styles.max_height = f"{share}%"
 
     def _to_newest(self) -> None:
         self._paused = False
@@ -151,7 +183,7 @@ class TimelinePane(FilteredPane):
     def _list(self, delay: float = 0) -> None:
         turns, typed = self.desk.service.journal.turns, self.filter.value
         workspace = self.desk.config.request.workspace
-        known = self.rows.items if typed == self._typed else ()
+        known = self.rows.items if typed == self.applied else ()
         in_view = self._around(self.rows.scroll_offset.y) if known and not self._follow else None
 
         def work(run: Run) -> tuple[list[int], list[Turn]]:
@@ -168,7 +200,7 @@ class TimelinePane(FilteredPane):
         def show(ids: list[int], window: list[Turn]) -> None:
             self._fetching.cancel()
             empty = "No turn matches. {back} clears the filter." if typed else _NO_TURNS
-            newest, self._typed = self._follow or typed != self._typed, typed
+            newest, self.applied = self._follow or typed != self.applied, typed
             self.rows.show(ids, self.desk.hint(empty), len(ids) - 1 if newest else None)
             self._keep([], window)
 

@@ -21,7 +21,7 @@ MOVES = ("down", "up", "top", "bottom", "half_down", "half_up", "page_down", "pa
 class Rows[T](ScrollView, can_focus=True, inherit_bindings=False):
     """`draw` gets an item and a width. `key` keeps the cursor on its item. The cursor passes over a `heading`."""
 
-    BINDINGS: ClassVar = bind(*MOVES, "open")
+    BINDINGS: ClassVar = bind(*MOVES, "open", "next_match", "previous_match")
     COMPONENT_CLASSES: ClassVar = {"rows--cursor"}
     ALLOW_SELECT = False
 
@@ -43,12 +43,17 @@ class Rows[T](ScrollView, can_focus=True, inherit_bindings=False):
         self._draw, self.key, self._heading = draw, key, heading
         self.items: Sequence[T] = ()
         self.cursor = 0
+        self.is_match: Callable[[T], bool] = lambda item: not heading(item)  # a filtered list holds nothing else
         self.marked: dict[Hashable, T] = {}
         self._notice = plain("Loading…", DIM)
 
     @property
     def current(self) -> T | None:
         return self.items[self.cursor] if self.items else None
+
+    @property
+    def coming(self) -> bool:
+        return not self.items and self._notice.plain.endswith("…")
 
     def show(self, items: Sequence[T], empty: str = "", cursor: int | None = None) -> None:
         """`empty` is said in place of no rows."""
@@ -125,6 +130,14 @@ class Rows[T](ScrollView, can_focus=True, inherit_bindings=False):
     def action_up(self) -> None:
         self.go(self.cursor - 1, -1)
 
+    def action_next_match(self, step: int = 1) -> None:
+        size = len(self.items)
+        onward = ((self.cursor + step * n) % size for n in range(1, size + 1))
+        self.go(next((index for index in onward if self.is_match(self.items[index])), self.cursor))
+
+    def action_previous_match(self) -> None:
+        self.action_next_match(-1)
+
     def action_top(self) -> None:
         self.go(0)
 
@@ -164,28 +177,39 @@ class MarkedRows[T](Rows[T]):
     """Rows of which several can be chosen. Marks outlast a change of filter."""
 
     BINDINGS: ClassVar = bind("mark", "mark_range", "mark_all")
-    _anchor_row = 0
+    _range: tuple[int, dict[Hashable, T]] | None = None  # where it began, and what was marked before
 
     @property
     def chosen(self) -> list[T]:
         return list(self.marked.values() or self.items[self.cursor : self.cursor + 1])
 
+    def show(self, items: Sequence[T], empty: str = "", cursor: int | None = None) -> None:
+        self._range = None
+        super().show(items, empty, cursor)
+
+    def go(self, index: int, step: int = 1) -> None:
+        super().go(index, step)
+        if self._range:
+            first, last = sorted((self._range[0], self.cursor))
+            self.marked = self._range[1].copy()
+            self._mark(self.items[first : last + 1])
+
     def unmark(self) -> None:
-        self.marked = {}
+        self.marked, self._range = {}, None
         self._mark(())
 
     def action_mark(self) -> None:
         if (item := self.current) is not None:
-            self._anchor_row = self.cursor
+            self._range = None
             self._mark([] if self.marked.pop(self.key(item), None) is not None else [item])
             self.action_down()
 
     def action_mark_range(self) -> None:
-        first, last = sorted((self._anchor_row if self.marked else self.cursor, self.cursor))
-        self._anchor_row = self.cursor
-        self._mark(self.items[first : last + 1])
+        self._range = None if self._range or not self.items else (self.cursor, self.marked)
+        self.go(self.cursor)
 
     def action_mark_all(self) -> None:
+        self._range = None
         self._mark(self.items)
 
     def _mark(self, items: Sequence[T]) -> None:

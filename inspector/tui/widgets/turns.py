@@ -32,7 +32,8 @@ def explained(turn: Turn) -> Content:
 
     def layer(name: str, part: Layer) -> Content:
         asked = f'fetched for "{part.query[:200]}"' if part.query and part.query != turn.prompt else ""
-        facts = (part.reason, f"{part.tokens} tokens" if part.tokens else "", duration(part.ms), asked)
+        reason = "" if part.outcome is Outcome.TRIVIAL else part.reason  # it would only repeat the outcome
+        facts = (reason, f"{part.tokens} tokens" if part.tokens else "", duration(part.ms), asked)
         return row(cell(name, 9, DIM), verdict(part.outcome), plain(" · ".join(filter(None, facts))), gap="  ")
 
     parts = [layer("base", turn.base), layer("dialectic", turn.dialectic)]
@@ -50,7 +51,7 @@ def told_line(line: Line, width: int, remark: str = "") -> Content:
     before = row(
         cell(line.kind, 10, DIM if remark else _KINDS.get(line.kind, DIM)),
         cell(str(tokens(line.text)), 4, DIM, right=True),
-        cell((line.id or "")[:6], 6, DIM) if width >= 60 else BLANK,
+        cell("" if line.kind is Kind.MESSAGE else (line.id or "")[:6], 6, DIM) if width >= 60 else BLANK,
     )
     after = plain(f" {remark}", DIM) if remark else BLANK
     return before + "  " + cell(line.text, width - before.cell_length - 2 - after.cell_length) + after
