@@ -11,11 +11,12 @@ lazy from ruamel.yaml.error import YAMLError
 from inspector.config import paths, stock
 from inspector.config.checks import snake
 from inspector.config.layers import Given, Layer, bind, first, implied, named_server
-from inspector.config.names import dashed, valid
+from inspector.config.names import DEFAULT_USER, dashed, valid
 from inspector.config.settings import Request
 from inspector.errors import Invalid
 from inspector.model import Json
 
+RECORD = "restore.json"  # in the plugin's folder: what `uninstall` puts back
 _VARIABLES = {
     "HONCHO_API_KEY": "api_key",
     "HONCHO_BASE_URL": "base_url",
@@ -33,7 +34,7 @@ def host_key(request: Request) -> str:
     return "hermes_" + (re.sub(r"[^\w-]", "_", profile).strip("_") or "profile")
 
 
-def _files(request: Request) -> list[Path]:
+def json_files(request: Request) -> list[Path]:
     return [folder / "honcho.json" for folder in (paths.hermes_home(request), paths.hermes_root(request))]
 
 
@@ -46,12 +47,18 @@ def _yaml_text(request: Request) -> str:
 
 
 def is_set_up(request: Request) -> bool:
-    if any(path.exists() for path in [*_files(request), paths.hermes_home(request) / "plugins" / paths.APP]):
+    if any(path.exists() for path in [*json_files(request), paths.hermes_home(request) / "plugins" / paths.APP]):
         return True
     if re.search(r"""(?m)^[ \t]+provider: *["']?honcho\b""", _yaml_text(request)):
         return True
     shared = paths.shared_file(request)
     return bool(stock.host_block(stock.read_json(shared) or {}, shared, *_block_names(host_key(request)))[0])
+
+
+def _has_used_stock(request: Request) -> bool:
+    """Whether the stock provider is selected, or was until `install` took its place."""
+    record = paths.read(paths.hermes_home(request) / "plugins" / paths.APP / RECORD, "replace") or ""
+    return bool(re.search(r"""\bprovider["']?: *["']?honcho(?![\w-])""", _yaml_text(request) + record))
 
 
 def _from_yaml(request: Request) -> Layer:
@@ -93,7 +100,7 @@ def _layers(block: Json, prefix: str) -> list[Layer]:
 def read(request: Request, default_host: str | None = None) -> stock.Stock:
     dotenv = paths.hermes_home(request) / ".env"
     saved = {name: "".join(value) for name, *value in re.findall(_ASSIGNMENT, paths.read(dotenv, "replace") or "")}
-    path = next((path for path in _files(request) if path.exists()), paths.shared_file(request))
+    path = next((path for path in json_files(request) if path.exists()), paths.shared_file(request))
     found = stock.read_json(path)
     data = found or {}
 
@@ -120,13 +127,17 @@ def read(request: Request, default_host: str | None = None) -> stock.Stock:
             layer.not_for = layer.not_for or (server.value, reason)
     layers = [*_urls_first(stack), implied([*in_file, in_dotenv])]
 
-    was_stock = found is not None or bool(first([in_dotenv], "api_key") or named_server([in_dotenv, in_yaml]))
+    # The shell's variables may be meant for any program, so they count only if Hermes has used them.
+    own = [in_dotenv, in_yaml, *([in_env] if _has_used_stock(request) else [])]
+    was_stock = found is not None or bool(first(own, "api_key") or named_server(own))
     unified = not was_stock or block or data.get("enabled") is True
     defaults = {
         "workspace": valid(key),
         "ai_peer": valid(dashed(key), key),
         "observation_mode": "unified" if unified else "directional",
     }
+    if not was_stock:  # stock would name the user after the session, and so forget them in the next folder
+        defaults["peer_name"] = DEFAULT_USER
     return stock.Stock(layers, defaults, ai_view=was_stock)
 
 

@@ -1,13 +1,17 @@
 """Session and peer names, spelled as each host's stock plugin spells them so that existing memory carries on."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from inspector.config import paths
 from inspector.config.git import repository
-from inspector.config.names import SHORT, dashed, digest, hashed, slug, valid
+from inspector.config.names import DEFAULT_USER, SHORT, dashed, digest, hashed, slug, valid
 from inspector.config.settings import Config, Identity, Settings
+
+# The headings of Hermes's own template and of the examples in its manual
+_NO_NAME = r"(?i)(?:hermes agent )?persona|personality|identity"
 
 
 class _User(NamedTuple):
@@ -66,7 +70,7 @@ def _gateway_session(key: str) -> str:
     return name if 0 < len(name) <= SHORT else hashed(name, key)
 
 
-def _user(settings: Settings, ids: list[str], ai: str, session_key: str) -> _User:
+def _user(settings: Settings, ids: list[str], taken: set[str], session_key: str) -> _User:
     owner = _peer(settings.peer_name) if settings.peer_name else None
     if owner and not ids:
         return _User(owner, "peer_name")
@@ -84,7 +88,7 @@ def _user(settings: Settings, ids: list[str], ai: str, session_key: str) -> _Use
         clashes = peer != name or peer in {owner, *map(_peer, settings.user_peer_aliases.values())}
     else:  # stock would give two people one peer if their ids differ only outside ASCII
         clashes = not name.isascii()
-    if clashes or peer == ai:
+    if clashes or peer in taken:
         peer = f"{peer[:400]}-{digest(name)}"
     return _User(peer, f"the gateway's user id {ids[0]}, neither pinned nor aliased", owner=False)
 
@@ -110,7 +114,11 @@ def identify(
         key = _hermes_session(config, conversation, title or "")
     key = key or hashed("root", str(config.request.cwd))
     ids = [text for value in (user_id, user_id_alt) if value is not None and (text := str(value).strip())]
-    user = _user(settings, ids, ai, key)
+    taken = {ai}
+    if (ids or gateway_session_key) and settings.peer_name == DEFAULT_USER and "peer_name" not in config.origins:
+        # That is whoever sits at the terminal, and nobody in a gateway's chat.
+        settings, taken = replace(settings, peer_name=None), {ai, DEFAULT_USER}
+    user = _user(settings, ids, taken, key)
     if not user.owner and not gateway_session_key and not (conversation and key.endswith(conversation)):
         key += f"-{user.peer}"  # or strangers would share a session, and its summary
     return Identity(
@@ -134,7 +142,7 @@ def soul_name(hermes_home: Path) -> str | None:
     for part, pattern in ((front and front[1], r"(?mi)^name *:(.*)"), (body, r"(?m)^ {0,3}#{1,6}[ \t](.*)")):
         found = re.search(pattern, part or "")
         name = re.sub(r"(?i)^\W*soul(?:\.md\b|\W*$)\W*", "", found[1] if found else "")  # the file's title is no name
-        if name := name.partition(" #")[0].strip(" \t\"'*_`"):
+        if (name := name.partition(" #")[0].strip(" \t\"'*_`")) and not re.fullmatch(_NO_NAME, name):
             lettered = slug(name) if not any(c.isalpha() and not c.isascii() for c in name) else ""
             return valid(lettered or name)
     return None

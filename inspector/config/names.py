@@ -6,6 +6,7 @@ lazy import hashlib
 from inspector.model import NAME_PATTERN
 
 SHORT = 100  # older servers take no longer id
+DEFAULT_USER = "user"
 
 
 def is_valid(name: str) -> bool:

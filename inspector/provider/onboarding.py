@@ -54,7 +54,7 @@ class Onboarding:
         self._spent = 0.0
         self._introduction: Future[None] | None = None
         # A gateway's chat that names no user may be anyone's, unless the settings say whose it is.
-        self._owner = self.identity.owner and bool(self._settings.peer_name or not hints.get("gateway_session_key"))
+        self._owner = self.identity.owner and ("peer_name" in config.origins or not hints.get("gateway_session_key"))
 
     def settle(self, *, needed: bool = False) -> Identity:
         """Who talks to whom. In tools mode the server is not asked until memory is `needed`."""

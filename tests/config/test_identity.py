@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from inspector.config.identity import identify, soul_name
 from inspector.config.names import is_valid
 from inspector.config.settings import Config, Request, Settings
+from inspector.hosts.hermes.install import install
 
 
 @pytest.mark.parametrize(
@@ -128,6 +129,21 @@ def test_rule_07_two_people_never_fall_into_one_peer():
     assert identify(bare(), user_id="hermes").user != "hermes"
 
 
+def test_with_no_honcho_settings_the_user_is_one_peer_in_every_folder(machine):
+    assert {identify(machine.load(host="hermes", cwd=name)).user for name in "ab"} == {"user"}
+    config = machine.load(host="hermes")
+    assert "user" not in (identify(config, gateway_session_key="a:b").user, identify(config, user_id="user").user)
+
+
+def test_rule_02_a_stock_provider_that_had_only_variables_keeps_its_scope(machine):
+    env = {"HONCHO_BASE_URL": "http://localhost:1"}
+    assert identify(machine.load(host="hermes", env=env)).scope == ("user", "user")
+    machine.write(".hermes/config.yaml", "memory:\n  provider: honcho\n")
+    for _ in ("before", "after"):
+        assert identify(machine.load(host="hermes", env=env)).scope == ("hermes", "user-default-shop")
+        install(machine.request(host="hermes"))
+
+
 def test_with_no_peer_name_the_user_is_named_after_the_session():
     assert identify(bare()).user == "user-default-shop"
     assert identify(bare(sessions={"/srv/shop": "cli:a.b"})).user == "user-cli-a-b"
@@ -141,6 +157,8 @@ def test_with_no_peer_name_the_user_is_named_after_the_session():
         ("---\n# a comment\n---\n<!--\n# no\n-->\n## **Captain M.** 🚀\nname: no", "Captain-M"),
         ("# SOUL.md - Aria", "Aria"),
         ("# SOUL.md", None),
+        ("# Hermes Agent Persona\n\n<!--\nThe template's help\n-->\nBe brief.", None),
+        ("# Personality\nBe brief.", None),
         ("You are helpful.", None),
     ],
 )

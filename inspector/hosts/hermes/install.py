@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from inspector.config import paths
+from inspector.config.hermes import RECORD
 from inspector.config.settings import Request, Settings
 from inspector.errors import NotFound, ReadOnly
 from inspector.files import replacing
@@ -14,7 +15,6 @@ from inspector.hosts.hermes.agent import terms
 from inspector.hosts.hermes.selection import Edit, HermesConfig
 
 NAME = paths.APP
-RECORD = "restore.json"  # what `uninstall` puts back
 _MANIFEST = f"""name: {NAME}
 kind: exclusive
 description: Honcho memory that shows what each turn was told, and lets you fix it.
