@@ -1,11 +1,13 @@
 """Saving exactly once: capture, the outbox, the sender and the courier, against a server that misbehaves."""
 
+import signal
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
 from dataclasses import replace
+from itertools import count
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -19,6 +21,8 @@ from inspector.provider.speech import speech
 from inspector.service import Service
 from inspector.service.sender import DOUBT, Sender
 from tests.fake_honcho import FakeHoncho
+from tests.faults.child import run
+from tests.world import World
 
 POST = "/messages$"
 
@@ -70,8 +74,8 @@ def until(condition):
         time.sleep(0.02)
 
 
-def numbered(count, word="message"):
-    return [f"{word} {n}" for n in range(count)]
+def numbered(many, word="message"):
+    return [f"{word} {n}" for n in range(many)]
 
 
 def refuse(fake, monkeypatch, word, status):
@@ -161,6 +165,17 @@ def test_failures_back_off_up_to_a_minute_and_a_rate_limit_is_heeded(desk, fake)
     desk.send(after=61)
     assert desk.send(after=200) == []
     assert desk.send(after=101) == said
+
+
+def test_a_new_process_ends_a_back_off_but_not_a_pause_that_the_server_asked_for(desk, fake):
+    fake.fail(POST, 429, times=1, headers={"Retry-After": 300})
+    said = desk.say("patient")
+    desk.send()
+    assert Courier(desk.service).close(1) and desk.stored == []
+    fake.fail(POST, 409, times=1)
+    desk.outbox.hurry(held=True)
+    assert desk.send(after=100) == []
+    assert Courier(desk.service).close(5) and desk.stored == said
 
 
 def test_a_refused_message_is_set_aside_and_blocks_no_other(desk, fake, monkeypatch):
@@ -303,6 +318,27 @@ def test_with_no_journal_at_all_the_server_gets_one_try_at_exit(desk, home):
     assert not desk.capture.exchange("1", "Question", "Answer")
     assert desk.courier.start().close(2)
     assert desk.stored == ["Question", "Answer"]
+
+
+def test_a_last_try_whose_reply_was_lost_is_not_doubled_by_a_journal_that_comes_back(desk, fake, home):
+    (home / "inspector").write_text("a file where the folder should be")
+    fake.fail(POST, "drop", times=1, after_write=True)
+    desk.capture.exchange("1", "Question")
+    assert not desk.courier.close(0)
+    (home / "inspector").unlink()
+    assert desk.courier.close(5)
+    assert (desk.send(after=2 * DOUBT), desk.outbox.backlog().waiting) == (["Question"], 0)
+
+
+def test_a_kill_at_each_step_of_an_upload_loses_and_doubles_nothing(desk, fake):
+    world, said = World({"url": fake.url}, fake), []
+    for step in count():
+        said += desk.say(*numbered(101, f"step {step}"))
+        code = run(world, "outbox", "--send", die_at=step).code
+        assert desk.send(after=200) == said
+        if code != -signal.SIGKILL:
+            break
+    assert (code, step > 6) == (0, True)
 
 
 SENDER = """

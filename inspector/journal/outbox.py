@@ -55,9 +55,9 @@ class Outbox:
             for letter in letters:
                 record = {name: getattr(letter, name) for name in ("message", "members", "request", "derive")}
                 connection.execute(
-                    "INSERT OR IGNORE INTO outbox (key, server, workspace, session, conversation, due, record)"
-                    " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS (SELECT 1 FROM sent WHERE key = ?1)",
-                    (letter.key, *lane, conversation, letter.due, dumps(record)),
+                    "INSERT OR IGNORE INTO outbox (key, server, workspace, session, conversation, due, doubt_until,"
+                    " record) SELECT ?1, ?, ?, ?, ?, ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM sent WHERE key = ?1)",
+                    (letter.key, *lane, conversation, letter.due, letter.doubt_until, dumps(record)),
                 )
             return connection.total_changes - before
 
@@ -66,19 +66,30 @@ class Outbox:
         self._db.run("UPDATE outbox SET due = 0 WHERE conversation = ? AND tries = 0", (conversation,))
 
     def hurry(self, held: bool = False) -> None:
-        """End every back-off, and with `held` every wait that `write_frequency` asks for. Doubts stay."""
-        self._db.run("UPDATE outbox SET due = 0 WHERE tries > 0 OR ?", (held,))
+        """End our own back-offs; with `held`, also what `write_frequency` or the server asks for. Doubts stay."""
+        self._db.run("UPDATE outbox SET due = 0, not_before = iif(?1, 0, not_before) WHERE tries > 0 OR ?1", (held,))
+
+    def pause(self, server: str, until: float) -> None:
+        """The server has asked to be left alone."""
+        self._db.run("UPDATE outbox SET not_before = ? WHERE server = ?", (until, server))
 
     def lanes(self) -> dict[Lane, float]:
         """When each lane can next move. A failed message holds back its lane; a due one takes held ones along."""
         rows = self._db.rows(
-            "SELECT server, workspace, session, coalesce(max(due) FILTER (WHERE tries > 0), min(due)) FROM outbox"
-            " WHERE NOT set_aside GROUP BY 1, 2, 3"
+            "SELECT server, workspace, session,"
+            " max(max(not_before), coalesce(max(due) FILTER (WHERE tries > 0), min(due)))"
+            " FROM outbox WHERE NOT set_aside GROUP BY 1, 2, 3"
         )
         return {Lane(*lane): due for *lane, due in rows}
 
     def head(self, lane: Lane) -> list[Letter]:
         return self._letters(f"{_LANE} AND NOT set_aside ORDER BY id LIMIT {BATCH}", *lane)
+
+    def error(self, lane: Lane) -> str:
+        """Why the lane stands still; empty if it does not."""
+        return (
+            self._db.value(f"SELECT error FROM outbox WHERE {_LANE} AND NOT set_aside ORDER BY id LIMIT 1", lane) or ""
+        )
 
     def claim(self, letters: Sequence[Letter], due: float, doubt_until: float) -> bool:
         """Take the right to send these. False if another sender has touched them since they were read."""

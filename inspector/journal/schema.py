@@ -100,4 +100,5 @@ MIGRATIONS = (
     );
     """,
     "ALTER TABLE changes DROP COLUMN process;",
+    "ALTER TABLE outbox ADD COLUMN not_before REAL NOT NULL DEFAULT 0;",
 )

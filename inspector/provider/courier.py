@@ -16,7 +16,7 @@ from inspector.journal.outbox import Lane, Letter
 from inspector.model import BATCH
 from inspector.provider.background import Background
 from inspector.service import Service
-from inspector.service.sender import Sender
+from inspector.service.sender import DOUBT, Sender
 
 JOURNAL_WAIT = 0.5
 PAUSE = 1  # seconds for which a journal that failed is left alone
@@ -43,6 +43,7 @@ class Courier:
         self._lock = threading.Lock()
         self._wake = threading.Event()
         self._stop_at: float | None = None
+        self._patience = math.inf
         self._thread = threading.Thread(target=self._work, daemon=True)
 
     def start(self) -> Courier:
@@ -63,15 +64,19 @@ class Courier:
     def release(self, conversation: str) -> None:
         self.post(Lane("", "", ""), conversation, [], release_after=1)
 
-    def close(self, seconds: float) -> bool:
-        """Go on for as long as anything comes due within `seconds`. True if nothing is held only in memory."""
-        began = time.time()
-        self._stop_at = began + (seconds / 2 if self._unposted else seconds)
-        self._wake.set()
-        if self._thread.is_alive():
-            self._thread.join(self._stop_at - began)
+    def close(self, seconds: float, patience: float = math.inf) -> bool:
+        """Send for up to `seconds`, started or not, but sit through no back-off that is longer than `patience`.
+
+        True if nothing is held only in memory.
+        """
+        end = time.time() + seconds
         if self._unposted:
-            wait([self._background.run(self._last_resort)], max(began + seconds - time.time(), 2 * JOURNAL_WAIT))
+            wait([self._background.run(self._last_resort)], max(seconds, 2 * JOURNAL_WAIT))
+        self._patience, self._stop_at = patience, end
+        self._wake.set()
+        if not self._thread.ident:
+            self.start()
+        self._thread.join(end - time.time())
         return not self._unposted
 
     def _store(self, patient: bool = True) -> bool:
@@ -104,11 +109,11 @@ class Courier:
         runs: dict[str, Future[None]] = {}  # one for each server, so that a hung one holds up no other
         while True:
             self._wake.clear()
-            runs, due = {server: run for server, run in runs.items() if not run.done()}, time.time() + PAUSE
+            runs, due = {server: run for server, run in runs.items() if not run.done()}, math.inf
             with suppress(InspectorError):
-                if self._store(patient=False):
-                    due = self._dispatch(runs)
-            if self._stop_at is not None and due >= self._stop_at and not runs and not self._wake.is_set():
+                due = self._dispatch(runs) if self._store(patient=False) else time.time() + PAUSE
+            busy = runs or self._unposted or self._wake.is_set()
+            if self._stop_at is not None and due >= min(self._stop_at, time.time() + self._patience) and not busy:
                 return
             self._wake.wait(min(LOOK, due - time.time()))
 
@@ -132,7 +137,10 @@ class Courier:
         self._store()
         with self._lock, suppress(InspectorError):
             while self._unposted:
-                lane, _, letters, _ = self._unposted[0]
+                lane, _, letters, _ = parcel = self._unposted[0]
+                # Should this try get no answer and the journal come back, they may be stored already.
+                doubted = [letter._replace(doubt_until=time.time() + DOUBT) for letter in letters]
+                self._unposted[0] = parcel._replace(letters=doubted)
                 for _, alike in groupby(letters, key=lambda letter: letter.derive):
                     for batch in batched(alike, BATCH, strict=False):
                         self._sender.send_unrecorded(lane, batch)

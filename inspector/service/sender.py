@@ -18,6 +18,7 @@ lazy from inspector.config.load import load
 DOUBT = 60  # seconds for which a write that got no answer may still land
 LOOK_AGAIN = 3
 MAX_BACKOFF = 60
+MAX_PAUSE = 3600  # whatever a Retry-After asks for
 SUSPECT = 8  # failures in a row, some four minutes' worth, before a crash of the server is blamed on a message
 _PATHS = ("config", "cwd", "hermes_home")
 
@@ -82,7 +83,7 @@ class Sender:
                 self._join(service.backend, lane, letters)
                 return
         except InspectorError as error:
-            self._outbox.postpone(letters, str(error), self._retry_at(first, error))
+            self._outbox.postpone(letters, str(error), self._back_off(lane, first, error))
             return
         failure = self._post(service, lane, letters)
         if not follower:
@@ -136,14 +137,16 @@ class Sender:
                 self._joined.clear()
             wait = DOUBT if isinstance(error, Unanswered) else 0
             doubt = self._clock() + wait if isinstance(error, Unsure) else None
-            outbox.failed(letters, str(error), self._retry_at(letters[0], error), doubt)
+            outbox.failed(letters, str(error), self._back_off(lane, letters[0], error), doubt)
             return str(error)
         outbox.delivered(letters)
         return ""
 
-    def _retry_at(self, letter: Letter, error: InspectorError) -> float:
-        asked = error.retry_after if isinstance(error, RateLimited) else 0
-        return self._clock() + max(asked, min(1 << min(letter.tries, 6), MAX_BACKOFF))
+    def _back_off(self, lane: Lane, letter: Letter, error: InspectorError) -> float:
+        """When to try again."""
+        if isinstance(error, RateLimited):
+            self._outbox.pause(lane.server, self._clock() + min(error.retry_after, MAX_PAUSE))
+        return self._clock() + min(1 << min(letter.tries, 6), MAX_BACKOFF)
 
     def _service_for(self, lane: Lane, letter: Letter) -> Service:
         config = self._service.config

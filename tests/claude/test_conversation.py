@@ -116,7 +116,7 @@ def test_a_long_backlog_drains_batch_by_batch_during_the_session(claude, fake, s
 
     fake.start()
     fake.fail(r"/messages$", None, "POST", delay=1, times=2)
-    fake.fail(r"/messages$", 429, "POST", headers={"Retry-After": "600"})
+    fake.fail(r"/messages$", 409, "POST")
     claude.say("ok")
     assert len(stored()) == 200 and "outbox 201" in claude.status()
     fake.heal()
