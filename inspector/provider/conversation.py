@@ -10,6 +10,7 @@ from typing import Any
 from inspector.config.settings import Identity
 from inspector.errors import InspectorError
 from inspector.journal import Journal
+from inspector.journal.outbox import Lane
 from inspector.journal.turns import REPLAY
 from inspector.model import LEVELS, MAX_MESSAGE_CHARS, Call, Layer, Omission, Outcome, Turn, stamp
 from inspector.provider.background import Background
@@ -123,6 +124,7 @@ class Conversation:
         with ledger.open():
             state = self._fetcher.caught_up(ledger.state)
             state, base, lines, notice = self._fetcher.collect(state, plan, None if late else fetch)
+            state, notice = recall.saving(state, self._upload_error(), notice, began)
             if why_not and base.outcome is Outcome.TRIVIAL:
                 base.reason = why_not
             if plan.first or not plan.skip:
@@ -189,6 +191,12 @@ class Conversation:
             with self._ledger.open():
                 pass
         return done and not self._ledger.trouble
+
+    def _upload_error(self) -> str:
+        if not self._dry and self.identity.host != REPLAY:
+            with suppress(InspectorError):
+                return self._journal.outbox.error(Lane(*self.service.place, self.identity.session))
+        return ""
 
     def _fit(self, prompt: str) -> str:
         """Redacted; of a huge one only the two ends, each cut after redacting, lest half a secret stay."""

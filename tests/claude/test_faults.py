@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from inspector.hosts.claude.event import MAX_BYTES
 from inspector.hosts.claude.hook import EVENTS
 from tests.claude.host import PROGRAM, told, until
+from tests.world import our_files
 
+SECRET = "ghp_" + "a1B2" * 9
 TEA = "Ada likes green tea"
 QUESTION = "Which tea is it that Ada likes?"
 PROMPT = json.dumps({"session_id": "s", "hook_event_name": "UserPromptSubmit", "prompt": "ok"}).encode()
@@ -79,6 +81,50 @@ def test_a_broken_config_is_told_once_and_so_is_its_repair(claude):
     assert "!" not in claude.status()
 
 
+def test_what_is_said_under_broken_settings_is_saved_once_they_are_mended(claude, stored):
+    claude.config.write_text("recall_wait = soon")
+    assert "not being saved yet" in claude.say(f"Use {SECRET}")["systemMessage"]
+    assert claude.reply("Fine.") == claude.reply("Fine.") == {}
+    assert SECRET.encode() not in our_files()
+    claude.set()
+    claude.say("Elsewhere", chat="other", env={"HONCHO_WORKSPACE": "other"})
+    assert stored("other") == [("ada", "Elsewhere")]
+    claude.say("ok", chat="next")
+    assert stored() == [("ada", "Use [redacted]"), ("claude", "Fine."), ("ada", "ok")]
+
+
+def test_nothing_is_kept_that_the_users_own_patterns_might_have_hidden(claude):
+    claude.config.write_text('redact_patterns = ["zeppelin"')
+    assert "not being saved:" in claude.say("The word is zeppelin")["systemMessage"]
+    assert b"is zeppelin" not in our_files()
+
+
+@pytest.mark.parametrize(("mode", "failing"), [("hybrid", "/messages$"), ("tools", "")])
+def test_a_failure_that_only_hits_saving_is_told_once_and_so_is_its_end(claude, fake, stored, mode, failing):
+    claude.set(recall_mode=mode)
+    fake.fail(failing, 429, headers={"Retry-After": 600})
+    news = []
+    for number in range(5):
+        if number == 3:
+            fake.heal()
+            subprocess.run([PROGRAM, "--host", "claude", "outbox", "--send"], check=True, capture_output=True)
+        news.append(claude.say(f"{QUESTION} {number}").get("systemMessage", ": :").split(":")[1].strip())
+        claude.settle()
+    assert [each for each in news if each] == ["Messages wait to be saved", "Messages are saved again."]
+    assert len(stored()) == 5
+
+
+def test_no_key_and_no_secret_is_in_any_request_file_or_answer(claude, fake, stored):
+    fake.keys = {"key-of-ada": None}
+    claude.set(api_key="key-of-ada", save_tool_use=True, save_git_events=True, dialectic_cadence=1)
+    shown = [claude.start(), claude.say(f"Use {SECRET}"), claude.reply(f"I used {SECRET}")]
+    shown += [claude.use("Bash", command=f"{verb} {SECRET}") for verb in ("deploy", "git push")]
+    assert len(stored()) == 4
+    claude.config.unlink()
+    everywhere = repr([shown, claude.status(), [(each.path, each.body) for each in fake.requests], our_files()])
+    assert SECRET not in everywhere and "key-of-ada" not in everywhere
+
+
 def test_with_a_broken_journal_the_user_is_told_and_memory_goes_on(claude, know, stored):
     know(TEA)
     claude.journal.db.path.write_text("not a database" * 100)
@@ -86,6 +132,10 @@ def test_with_a_broken_journal_the_user_is_told_and_memory_goes_on(claude, know,
     assert TEA in told(answer) and answer["systemMessage"].count("journal.db") == 1
     assert stored() == [("ada", QUESTION)]
     assert "! Can't use the journal" in claude.status()
+    assert "systemMessage" not in claude.say(QUESTION)
+    claude.settle()
+    claude.journal.db.path.unlink()
+    assert "records again" in claude.say("ok")["systemMessage"]
 
 
 def test_a_locked_journal_loses_no_message(claude, know, stored):

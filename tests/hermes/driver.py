@@ -88,6 +88,11 @@ def switch(name, session, keep, **how):
     agent._memory_manager.on_session_switch(agent.session_id, parent_session_id=parent, **how)
 
 
+def drop(name, keep):
+    """What /retry does: it tells no provider."""
+    agents[name].history = agents[name].history[:keep]
+
+
 def compact(name):
     agent = agents[name]
     with inside(agent.home):

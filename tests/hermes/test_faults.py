@@ -8,7 +8,9 @@ import sys
 from contextlib import closing
 
 from tests.hermes.conftest import BIKE, TEA, until
+from tests.world import our_files
 
+SECRET = "ghp_" + "a1B2" * 9
 ASK = "Which tea do I like?"
 CALLS = {
     "honcho_profile": {},
@@ -41,6 +43,40 @@ def test_an_outage_is_announced_once_and_loses_nothing(world):
     assert [turn["notice"] for turn in world.turns() if turn["notice"]] == agent.warnings
     assert "connect" in world.turns()[2]["base"]["reason"]
     assert len(world.stored(18)) == 18
+
+
+def test_a_failure_that_only_hits_saving_is_told_once_and_so_is_its_end(world):
+    world.fake.fail("/messages$", 429, headers={"Retry-After": 600})
+    agent = world.agent()
+    agent.say(ASK)
+    until(lambda: world.service.journal.outbox.backlog().error)
+    agent.say(ASK)
+    agent.say(ASK)
+    world.fake.heal()
+    world.cli("outbox", "--send")
+    agent.say(ASK)
+    assert news(agent) == ["Messages wait to be saved", "Messages are saved again."]
+    assert [turn["notice"] for turn in world.turns() if turn["notice"]] == agent.warnings
+
+
+def test_a_gateways_chat_is_told_too_but_is_shown_no_address(world):
+    world.fake.stop()
+    agent = world.agent(platform="telegram", user_id="1001")
+    agent.say(ASK)
+    world.fake.start()
+    agent.say(ASK)
+    assert agent.warnings == ["Memory is unavailable.", "Memory is available again."]
+
+
+def test_no_key_and_no_secret_is_in_any_request_file_or_warning(world):
+    world.fake.keys, said = {"key-of-ada": None}, f"Deploy with {SECRET}"
+    agent = world.set_up(hosts={"hermes": {"apiKey": "key-of-ada"}}, dialecticCadence=1).agent()
+    calls = [("honcho_search", {"query": said}), ("honcho_reasoning", {"query": said})]
+    calls += [("honcho_conclude", {"conclusion": said}), ("honcho_profile", {"card": [said]})]
+    agent.say(said, *calls, said)
+    assert world.stored(2) == ["Deploy with [redacted]"] * 2
+    everywhere = repr([agent.warnings, [(each.path, each.body) for each in world.fake.requests], our_files()])
+    assert SECRET not in everywhere and "key-of-ada" not in everywhere
 
 
 def test_a_hung_server_gets_one_short_wait_a_turn_and_then_none(world):
@@ -146,6 +182,16 @@ def test_broken_settings_are_named_once_and_nothing_is_lost(world):
     world.own_file.write_text("")
     assert TEA in agent.say(ASK).prompt
     assert world.stored(6)[::2] == [ASK, "ok", ASK]
+
+
+def test_turns_under_broken_settings_outlive_hermes(world, home):
+    world.own_file.write_text("recall_wait = soon\n")
+    world.agent().say(f"Use {SECRET}")
+    world.hermes.move(home)
+    assert SECRET.encode() not in our_files()
+    world.own_file.write_text("")
+    world.agent()
+    assert world.stored(2) == ["Use [redacted]", "Noted."]
 
 
 def test_a_locked_journal_stops_neither_recall_nor_saving(world):

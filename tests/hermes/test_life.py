@@ -49,6 +49,23 @@ def test_undo_of_a_turn_lets_its_lines_be_told_again(world):
     assert TEA in agent.say(ASK).prompt
 
 
+def test_a_retried_turn_is_told_again_what_its_first_try_was_told(world):
+    agent = world.agent()
+    agent.say(ASK)
+    agent.do("drop", keep=0)
+    assert TEA in agent.say(ASK).prompt
+    world.cli("conclusions", "edit", world.ids[0], GREEN)
+    assert "is wrong" in agent.say("ok").prompt
+    agent.do("drop", keep=2)
+    assert "is wrong" in agent.say("ok").prompt
+    assert agent.say(ASK).prompt == ASK
+
+
+def test_a_gateways_undo_lets_lines_be_told_again(world):
+    world.agent(session_id="s").say(ASK)
+    assert TEA in world.agent(session_id="s").say(ASK).prompt  # a new agent, with what is left of the history
+
+
 @pytest.mark.parametrize("in_place", [True, False])
 def test_compaction_renews_the_opening_and_what_may_be_told(world, in_place):
     world.set_card("Lives in Porto")

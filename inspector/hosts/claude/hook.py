@@ -12,13 +12,14 @@ from pathlib import Path
 
 from inspector.config import paths
 from inspector.config.git import repository
-from inspector.config.settings import Request
-from inspector.errors import InspectorError
+from inspector.config.settings import Request, public
+from inspector.errors import InspectorError, Invalid
 from inspector.hosts.claude import records as topics
 from inspector.hosts.claude.chat import Chat, join_chat
 from inspector.hosts.claude.detach import Reply, let_go
 from inspector.hosts.claude.event import Event, read_event
 from inspector.hosts.claude.records import Records
+from inspector.hosts.parking import Parking
 from inspector.model import Json, Turn
 from inspector.redact import redact
 from inspector.text import clamp, one_line, visible
@@ -76,9 +77,11 @@ class Hook:
                 self._take_over()
             if not self._chat.config.settings.enabled:
                 return
+            self._save_parked()
             _HANDLERS[self._name](self)
         except Exception as error:
-            self._report(f"Memory is off, and this chat is not being saved: {_words(error)}")
+            kept = isinstance(error, Invalid) and self._park()
+            self._report(f"Memory is off, and this chat is not being saved{' yet' if kept else ''}: {_words(error)}")
         else:
             self._finish()
 
@@ -101,6 +104,29 @@ class Hook:
     def _capture(self) -> Capture:
         return Capture(self._chat.service, self._chat.identity, self._courier, gather=0)
 
+    @cached_property
+    def _said(self) -> Json:
+        """The prompt or the reply, with its key. A prompt has several replies if another hook makes the agent go on."""
+        event, prompting = self._event, self._name == "UserPromptSubmit"
+        turn = (
+            event["prompt_id"] or (not prompting and self._records.get(topics.PROMPT, self._id)) or os.urandom(16).hex()
+        )
+        if prompting:
+            self._records.swap(topics.PROMPT, self._id, turn)
+            return {"key": _key(turn, event["prompt"]), "prompt": event["prompt"], "reply": ""}
+        return {
+            "key": _key(turn, event["last_assistant_message"]),
+            "prompt": "",
+            "reply": event["last_assistant_message"],
+        }
+
+    @cached_property
+    def _parking(self) -> Parking:
+        """Only the same flags in the same directory are sure to mean the same memory."""
+        request = self._request
+        flags = request.store, public(request.url or ""), request.workspace, request.config
+        return Parking(request, " ".join(map(str, (request.cwd, *flags))))
+
     def session_start(self) -> None:
         source, config, conversation = self._event["source"], self._chat.config, self._conversation
         notices = list[str]()
@@ -118,16 +144,11 @@ class Hook:
             self._note_commit()
 
     def prompt(self) -> None:
-        prompt, turn = self._event["prompt"], self._event["prompt_id"] or os.urandom(16).hex()
-        self._capture.exchange(_key(turn, prompt), prompt=prompt)
-        self._records.swap(topics.PROMPT, self._id, turn)
-        self._tell(self._conversation.turn(prompt))
+        self._capture.exchange(**self._said)
+        self._tell(self._conversation.turn(self._event["prompt"]))
 
     def stop(self) -> None:
-        # One prompt can have several replies, as when another hook makes the agent go on.
-        reply = self._event["last_assistant_message"]
-        turn = self._event["prompt_id"] or self._records.get(topics.PROMPT, self._id) or os.urandom(16).hex()
-        self._capture.exchange(_key(turn, reply), reply=reply)
+        self._capture.exchange(**self._said)
 
     def tool_used(self) -> None:
         if note := work.tool_note(self._chat.service, self._event):
@@ -135,6 +156,17 @@ class Hook:
 
     def hand_over(self) -> None:
         self._capture.flush()
+
+    def _park(self) -> bool:
+        if self._name in ("UserPromptSubmit", "Stop"):
+            return self._parking.put(about={"chat": self._id}, **self._said)
+        return self._parking.safe()
+
+    def _save_parked(self) -> None:
+        for about, said in self._parking.waiting():
+            chat = join_chat(self._request, self._records, about["chat"])
+            if Capture(chat.service, chat.identity, self._courier, gather=0).exchange(**said):
+                self._parking.remove(said["key"])
 
     def _take_over(self) -> None:
         """This is now the chat that its Claude Code shows, which the MCP server has no other way to learn."""
@@ -172,8 +204,15 @@ class Hook:
                 f"This chat keeps the workspace {place.workspace} on {place.server}."
                 f" A new chat here gets {named.workspace} on {named.server}."
             )
-        if records.failure and records.failure not in "".join(news):
-            news.append(f"Memory can't keep its records: {records.failure}")
+        # Without its records every hook would find the same news, so after the first time there is none.
+        failure = records.failure or self._conversation.trouble
+        told = records.mark_broken(bool(failure))
+        if failure and told and self._name != "SessionStart":
+            news = []
+        elif failure and failure not in "".join(news):
+            news.append(f"Memory can't keep its records: {failure}")
+        elif told and not failure:
+            news.append("Memory keeps its records again.")
         answer = message(*news)
         if turn and turn.injected:
             answer["hookSpecificOutput"] = {"hookEventName": self._name, "additionalContext": turn.injected}
@@ -191,12 +230,7 @@ class Hook:
         self._reply.send({})
         timeout = self._chat.config.settings.timeout
         began = time.monotonic()
-        self._courier.close(RETRY)  # first whatever the journal refused a moment ago
-        self._courier.start()
-        while (now := time.monotonic()) < began + timeout + RETRY:
-            self._courier.close(RETRY)
-            if time.monotonic() - now < RETRY:  # it is not in the middle of a request
-                break
+        self._courier.close(timeout + RETRY, patience=RETRY)
         if self._name in _TELLING:
             self._conversation.wait(began + 2 * timeout - time.monotonic())
 

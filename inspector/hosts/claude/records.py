@@ -52,6 +52,14 @@ class Records:
             self.failure = str(error)
             return value
 
+    def mark_broken(self, broken: bool) -> bool:
+        """Note in an empty file beside the journal that the user knows it fails. Returns the mark as it was."""
+        mark, was = self.journal.db.path.with_suffix(".broken"), False
+        with suppress(OSError):
+            if (was := mark.exists()) != broken:
+                mark.unlink() if was else mark.touch(0o600)
+        return was
+
     def tidy(self, chat: str) -> None:
         """Forget chats that have not been started or resumed for long."""
         with suppress(InspectorError), self.journal.db.write():

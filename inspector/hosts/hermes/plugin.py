@@ -13,6 +13,7 @@ import os
 import queue
 import shutil
 import subprocess
+import sys
 import threading
 import time
 import uuid
@@ -165,6 +166,13 @@ class Child:
 CHILD = Child()
 atexit.register(CHILD.stop)
 _down: set[str] = set()  # the profiles whose user has been told that memory is gone
+_last: dict[str, str] = {}  # by conversation: the end of the last text that a turn was told
+
+
+def _hermes_has(name: str) -> Any:
+    """A variable of the code that called the memory manager, or None. A provider is given no other way to it."""
+    frame = sys._getframe(2).f_back
+    return frame.f_locals.get(name) if frame and frame.f_globals.get("__name__", "").startswith("agent.") else None
 
 
 class Inspector(MemoryProvider):  # type: ignore[misc]
@@ -175,7 +183,8 @@ class Inspector(MemoryProvider):  # type: ignore[misc]
         self._start: Call | None = None
         self._waited = False
         self._terms: Json = {"tools": INSTALLED["tools"], "waits": INSTALLED["waits"]}
-        self._warn: Callable[[str], None] = log.warning
+        self._terminal: Callable[[str], None] | None = None
+        self._chat: Callable[[str], None] | None = None
         self._first = True
         self._compaction = ""  # "begun", then "told"
 
@@ -183,7 +192,7 @@ class Inspector(MemoryProvider):  # type: ignore[misc]
         return True
 
     def initialize(self, session_id: str, **given: Any) -> None:
-        self._warn = given.get("warning_callback") or log.warning
+        self._terminal, self._chat = given.get("warning_callback"), getattr(_hermes_has("agent"), "_emit_warning", None)
         names = "hermes_home agent_identity agent_context platform session_title gateway_session_key user_id"
         self._agent = {name: given.get(name) for name in [*names.split(), "user_id_alt"]} | {"cwd": str(Path.cwd())}
         self._begin(session_id)
@@ -201,9 +210,15 @@ class Inspector(MemoryProvider):  # type: ignore[misc]
 
     def on_turn_start(self, turn_number: int, message: str, **_: Any) -> None:
         self._compaction = ""  # one that was begun came to nothing
+        # Hermes does not say when /retry or a gateway's /undo drops turns. They go from the end, so one look tells.
+        history, last = _hermes_has("messages"), _last.get(self._agent["conversation"])
+        if last and history is not None and not any(last in str(each.get("api_content")) for each in reversed(history)):
+            self._forget("rewound")
 
     def prefetch(self, query: str, *, session_id: str = "") -> str:
-        return self._recall("turn", prompt=query)
+        if text := self._recall("turn", prompt=query):
+            _last[self._agent["conversation"]] = text[-200:]
+        return text
 
     def sync_turn(self, user_content: str, assistant_content: str, *, session_id: str = "") -> None:
         agent = self._agent | {"conversation": session_id or self._agent["conversation"]}
@@ -227,12 +242,14 @@ class Inspector(MemoryProvider):  # type: ignore[misc]
             self._compacted()
         self._compaction, old = "", self._agent["conversation"]
         if rewound:
-            self._send("rewound")
+            self._forget("rewound")
         elif new_session_id != old:
             self._send("flush")
             goes_on = reason in ("branch", "compression")
             self._agent = self._agent | ({} if goes_on else {"session_title": None})
             self._begin(new_session_id, old if goes_on else None)
+            if goes_on and old in _last:
+                _last[new_session_id] = _last[old]
 
     def shutdown(self) -> None:
         if self._agent:
@@ -249,7 +266,16 @@ class Inspector(MemoryProvider):  # type: ignore[misc]
 
     def _compacted(self) -> None:
         self._compaction = "told"
-        self._send("compacted")
+        self._forget("compacted")
+
+    def _forget(self, how: str) -> None:
+        _last.pop(self._agent["conversation"], None)
+        self._send(how)
+
+    def _warn(self, notice: str) -> None:
+        (self._terminal or log.warning)(notice)
+        if self._chat and not self._terminal:  # whoever is in a gateway's chat is shown no path or address
+            self._chat(notice.partition(":")[0].rstrip(".") + ".")
 
     def _settle(self) -> None:
         """Learn from the child which tools the settings offer, and how long each call may take."""

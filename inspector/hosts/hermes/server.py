@@ -9,10 +9,13 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import BinaryIO, NoReturn
 
-from inspector.errors import InspectorError
+from inspector.config.settings import Request
+from inspector.errors import InspectorError, Invalid
 from inspector.hosts.hermes.agent import Agent
+from inspector.hosts.parking import Parking
 from inspector.model import Json
 from inspector.provider.background import Background
 from inspector.provider.courier import Courier
@@ -87,8 +90,7 @@ class Server:
     def _answer(self, request: Json) -> None:
         reply: Json = {"id": request["id"]}
         try:
-            agent = self._agent(request["agent"], anew=request["call"] == "start")
-            reply["result"] = agent.handle(request)
+            reply["result"] = self._handle(request)
         except InspectorError as error:
             reply["error"] = visible(one_line(str(error)))
         except Exception as error:  # its text might hold a prompt or a key
@@ -96,6 +98,26 @@ class Server:
         with self._replying, suppress(OSError):
             self._replies.write(json.dumps(reply).encode() + b"\n")
             self._replies.flush()
+
+    def _handle(self, request: Json) -> Json | None:
+        about, call, arguments = request["agent"], request["call"], request["arguments"]
+        try:
+            agent = self._agent(about, anew=call == "start")
+        except Invalid:
+            if call == "save":  # the plugin keeps it too, but only for as long as Hermes runs
+                _parking(about).put(about=about, **arguments)
+            raise
+        if call == "start":
+            self._saves.run(about["hermes_home"], partial(self._save_parked, _parking(about)))
+        result = agent.handle(request)
+        if call == "save" and request["again"]:
+            _parking(about).remove(arguments["key"])
+        return result
+
+    def _save_parked(self, parking: Parking) -> None:
+        with suppress(Exception):  # they stay for the next start
+            for about, said in parking.waiting():
+                self._handle({"agent": about, "call": "save", "arguments": said, "again": True})
 
     def _agent(self, about: Json, anew: bool) -> Agent:
         """An agent's state is in the journal, so one that was dropped here is just made again."""
@@ -119,6 +141,11 @@ class Server:
         with self._lock:
             self._courier = self._courier or Courier(service).start()
             return self._courier
+
+
+def _parking(about: Json) -> Parking:
+    home = about["hermes_home"]
+    return Parking(Request(host="hermes", hermes_home=Path(home), cwd=Path(about["cwd"])), home)
 
 
 def serve() -> NoReturn:

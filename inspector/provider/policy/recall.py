@@ -12,7 +12,9 @@ REFRESH_TURNS = 5
 REFRESH_SECONDS = 300  # a conversation that is resumed after this long gets its cards anew
 PATIENCE = 3  # hung recalls in a row before turns stop waiting
 LEAST_WAIT = 0.2
+CATCH_UP = 120  # seconds that the outbox may need after an outage
 BACK = "Memory is available again."
+SAVED = "Messages are saved again."
 
 
 class Plan(NamedTuple):
@@ -80,6 +82,15 @@ def overdue(state: State, now: float) -> tuple[State, Recall | None, str]:
     if state.misses < 2 or state.down:
         return state, None, ""
     return state._replace(down=True), None, "Memory is unavailable: the server does not answer in time."
+
+
+def saving(state: State, error: str, notice: str, now: float) -> tuple[State, str]:
+    """Add to a turn's notice that uploads fail, or work again. An outage that was announced covers them."""
+    if state.down or notice:
+        return state._replace(down_at=now), notice
+    if bool(error) == state.unsaved or (error and now - state.down_at < CATCH_UP):
+        return state, ""
+    return state._replace(unsaved=bool(error)), f"Messages wait to be saved: {error}" if error else SAVED
 
 
 def arrived_late(state: State, recall: Recall) -> State:

@@ -58,6 +58,8 @@ class State(NamedTuple):
     misses: int = 0  # recalls in a row that hung
     retry_at: float = 0
     down: bool = False  # the user has been told so
+    down_at: float = 0  # the last turn of an outage
+    unsaved: bool = False  # the user has been told that messages can't be stored
 
     flight: Flight | None = None
     pending: Answer | None = None
