@@ -227,10 +227,11 @@ class Conversation:
                 journal.outbox.trim()
 
     def _await(self, ready: Callable[[State], bool], deadline: float) -> None:
-        # The work may be another process's, so the journal is the one thing to watch.
-        began = time.time()
+        # The work may be another process's, so the journal is watched too.
+        began, changed = time.time(), self._ledger.changed
         while not ready(self._ledger.peek()) and (now := time.time()) < deadline:
-            time.sleep(min(max(0.005, (now - began) / 8), deadline - now))  # many that poll fast starve the work
+            changed.wait(min(max(0.005, (now - began) / 8), deadline - now))  # many that poll fast starve the work
+            changed.clear()
 
     def _turn(self, number: int, **fields: Any) -> Turn:
         identity, (server, workspace) = self.identity, self.service.place

@@ -30,6 +30,7 @@ class Ledger:
     def __init__(self, journal: Journal, place: Place, key: str, dry: bool = False) -> None:
         self.state = State()
         self.trouble = ""  # why the journal can't be written, while it can't
+        self.changed = threading.Event()  # set by each `open` in this process
         self._journal = journal
         self._states = journal.notes(STATES)
         self._place = place
@@ -69,6 +70,7 @@ class Ledger:
                 else:
                     self._ahead, self._unsaved = False, {}
             self.trouble = trouble
+        self.changed.set()
 
     def peek(self) -> State:
         with self._lock, suppress(InspectorError), self._journal.db.parsing():

@@ -155,6 +155,7 @@ def serve() -> NoReturn:
     os.dup2(2, 1)
     replies.write(b"\n")  # ends whatever was printed before
     gc.freeze()
+    gc.set_threshold(100_000)  # the SDK is still to be imported, while the first turn waits
     gc.enable()
     server = Server(replies)
     for line in requests:
