@@ -128,11 +128,12 @@ def read(request: Request, default_host: str | None = None) -> stock.Stock:
     layers = [*_urls_first(stack), implied([*in_file, in_dotenv])]
 
     # The shell's variables may be meant for any program, so they count only if Hermes has used them.
-    own = [in_dotenv, in_yaml, *([in_env] if _has_used_stock(request) else [])]
+    used = found is None and _has_used_stock(request)
+    own = [in_dotenv, in_yaml, *([in_env] if used else [])]
     was_stock = found is not None or bool(first(own, "api_key") or named_server(own))
     unified = not was_stock or block or data.get("enabled") is True
     defaults = {
-        "workspace": valid(key),
+        "workspace": "hermes" if used and was_stock else valid(key),  # with no file, stock pools all profiles
         "ai_peer": valid(dashed(key), key),
         "observation_mode": "unified" if unified else "directional",
     }

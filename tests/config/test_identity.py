@@ -144,6 +144,13 @@ def test_rule_02_a_stock_provider_that_had_only_variables_keeps_its_scope(machin
         install(machine.request(host="hermes"))
 
 
+def test_a_profile_that_stock_served_with_no_json_file_keeps_its_workspace(machine):
+    machine.write(".hermes/profiles/work/.env", "HONCHO_BASE_URL=http://localhost:1")
+    assert machine.settings(host="hermes", profile="work").workspace == "hermes_work"
+    machine.write(".hermes/profiles/work/config.yaml", "memory:\n  provider: honcho\n")
+    assert machine.settings(host="hermes", profile="work").workspace == "hermes"
+
+
 def test_with_no_peer_name_the_user_is_named_after_the_session():
     assert identify(bare()).user == "user-default-shop"
     assert identify(bare(sessions={"/srv/shop": "cli:a.b"})).user == "user-cli-a-b"
