@@ -48,7 +48,7 @@ async def tour(scratch: Path, folder: Path) -> None:
         await shoot("4-corrected", "enter")
         await shoot("conclusions", "escape", "3", "/", *"report", "enter", "j")
         await shoot("search", "escape", "4", *"reports", "enter")
-        await shoot("review", "6", "left", "left", "left", "left", "left")
+        await shoot("review", "6", "right", "right")
         await shoot("light", "3", "T")
 
 

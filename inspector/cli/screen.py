@@ -21,7 +21,7 @@ lazy from inspector.tui.app import Inspector
 
 DEMO = "Demo on invented data. To connect your own agent: honcho-inspector setup"
 OFFLINE = "An export, offline and read-only. To change it: honcho-inspector import FILE"
-STOCK_SECONDS = 0.5  # to look for a stock plugin's turns before choosing the demo
+STOCK_LOOKS = 25  # short ones, for a stock plugin's first turn, before choosing the demo
 
 
 def open_app(context: Context) -> None:
@@ -54,8 +54,14 @@ def _has_nothing(config: Config) -> bool:
     if named or Path(config.server).exists():
         return False
     journal = Journal(config.journal)
-    StockReader(config.request, journal).catch_up(STOCK_SECONDS)
-    return not (config.journal.exists() and journal.turns.ids(limit=1))
+    reader = StockReader(config.request, journal)
+    for _ in range(STOCK_LOOKS):
+        all_read = reader.catch_up(0.02)
+        if config.journal.exists() and journal.turns.ids(limit=1):
+            return False
+        if all_read:
+            break
+    return True
 
 
 def _scratch() -> Path:
@@ -79,6 +85,7 @@ def _open_demo(context: Context) -> None:
 
 def _run(config: Config, banner: str = "") -> None:
     app = Inspector(config, banner)
+    sys.setswitchinterval(0.001)  # so that a key need not wait 5 ms at a time for a busy thread
     app.run()
     click.get_current_context().find_root().close()
     sys.stdout.flush()

@@ -14,7 +14,7 @@ from inspector.errors import InspectorError, Invalid, Unavailable
 from inspector.model import Scope, Turn
 from inspector.service import Service
 from inspector.text import visible
-from inspector.tui.jobs import Job, Run, poll
+from inspector.tui.jobs import Job, Run, poll, spare_the_collector
 from inspector.tui.keys import spelled
 lazy from inspector.diagnose.stock.reader import StockReader
 lazy from inspector.diagnose.stock.trace import Tracer
@@ -218,6 +218,8 @@ class Desk:
 
     def _count(self, delay: float = 0) -> None:
         def done(told: dict[str, Injections]) -> None:
+            if not self.told:
+                spare_the_collector(told)
             self.told = told
             self.counted.publish(None)
 

@@ -1,7 +1,8 @@
 """Work off the UI thread. The threads are daemons, not Textual's workers, so a hung request can't hold up quitting."""
 
+import gc
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from contextlib import suppress
 from contextvars import copy_context
 
@@ -12,6 +13,7 @@ from inspector.errors import InspectorError
 type Failed = Callable[[InspectorError], object]
 
 JOB = "job"  # the name of every job's thread
+MANY = 10_000  # records
 
 
 class Superseded(Exception):
@@ -100,6 +102,12 @@ def poll[T](owner: DOMNode, seconds: float, work: Callable[[], T], done: Callabl
 
     _spawn(repeat, "poll")
     return run
+
+
+def spare_the_collector(records: Sized) -> None:
+    """Its walk over 100,000 records stalls a key for 100 ms. They hold no cycles, so they are freed all the same."""
+    if len(records) > MANY:
+        gc.freeze()
 
 
 def explain(error: Exception) -> InspectorError:

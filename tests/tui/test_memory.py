@@ -5,10 +5,14 @@ from dataclasses import replace
 
 import pytest
 
+from inspector.config.edit import set_values
+from inspector.config.load import load
+from inspector.config.settings import Request
 from inspector.diagnose.demo import ADA
 from inspector.journal.changes import Status
 from inspector.model import Scope, Where
 from inspector.service import edits, history, steps
+from inspector.service.transfer.importer import open_offline
 from inspector.service.transfer.reader import workspace_of
 from tests.tui.driver import using
 
@@ -233,3 +237,23 @@ async def test_an_export_replaces_a_file_only_when_asked_twice(config, tmp_path)
         assert (tmp_path / "demo.jsonl").read_text() == "mine"
         await user.press("enter")
     assert workspace_of(tmp_path / "demo.jsonl") == "demo"
+
+
+async def test_a_split_peer_is_joined_from_review(fake, home):
+    facts = {"ada": "Ada likes tea.", "telegram-ada": "Ada owns a kayak."}
+    fake.seed_conclusions("work", [{"observer": who, "observed": who, "content": text} for who, text in facts.items()])
+    request = Request(url=fake.url, cwd=home)
+    set_values(request, {"user_peer_aliases": {"42": "bo"}}, None)
+    async with using(load(request)) as user:
+        await user.press("6", "left", "enter")
+        assert user.sees("about telegram-ada move to ada")
+        await user.press("ctrl+s", "3")
+        assert user.sees("Ada owns a kayak.") and user.sees("Ada likes tea.")
+    assert load(request).settings.user_peer_aliases == {"42": "bo", "telegram-ada": "ada"}
+
+
+async def test_an_export_says_how_to_change_it(config, tmp_path):
+    (folder := tmp_path / "offline").mkdir()
+    async with using(open_offline(config, tmp_path / "demo.jsonl", folder)) as user:
+        await user.press("3", "d")
+        assert user.sees("an export opens read-only") and not user.sees("--read-only")

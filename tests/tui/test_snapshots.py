@@ -35,6 +35,9 @@ TOURS = {
     "history": "H",
     "help": "?",
     "light": "T",
+    "palette": ": p e",
+    "jump": "ctrl+o",
+    "wrap": "w",
 }
 
 
@@ -89,6 +92,10 @@ def test_small(looks_right, still, name):
 
 def test_large(looks_right, still):
     assert looks_right(still, "3", LARGE)
+
+
+def test_middle(looks_right, still):
+    assert looks_right(still, "3", (120, 36))
 
 
 def test_no_color(looks_right, still, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 from inspector.config.load import load
 from inspector.diagnose.demo import ADA
 from inspector.model import Call, Kind, Layer, Line, Message, Outcome, Turn, stamp
-from inspector.service import Service, edits
+from inspector.service import Service, edits, health
 from tests.tui.driver import using
 
 pytestmark = pytest.mark.anyio
@@ -76,11 +76,13 @@ async def test_an_unknown_workspace_is_an_error_with_the_others_to_pick(remote):
         assert user.sees("Ada knows fact 2.")
 
 
-async def test_a_backlog_that_does_not_move_names_the_deriver(remote, fake):
+async def test_a_backlog_that_does_not_move_names_the_deriver(remote, fake, monkeypatch):
     fake.queue["pending"] = 12
     async with using(remote) as user:
         await user.until("The backlog of 12 is not moving")
-        assert user.sees("deriver 12 queued")
+        assert user.sees("deriver 12 queued") and not user.sees("! The backlog")
+        monkeypatch.setattr(health, "PATIENCE", 0)
+        await user.until("! The backlog of 12 is not moving after")
 
 
 async def test_what_the_deriver_learns_shows_by_itself(remote, fake):
@@ -89,6 +91,15 @@ async def test_what_the_deriver_learns_shows_by_itself(remote, fake):
         fake.seed_conclusions("work", [{"observer": "ada", "observed": "ada", "content": "Ada is new here."}])
         fake.queue["completed"] = 1
         await user.until("Ada is new here.")
+
+
+async def test_all_levels_answer_side_by_side_with_their_likely_evidence(remote, fake):
+    fake.answer = "Ada knows fact 1."
+    async with using(remote, size=(200, 50)) as user:
+        await user.press("7", "x", *["ctrl+t"] * 4, "enter")
+        rows = user.screen.splitlines()
+        assert any("minimal ·" in row and "max ·" in row for row in rows)
+        assert any(row.count("likely from") == 5 for row in rows)
 
 
 async def test_an_answer_an_empty_one_a_refusal_and_a_cancel_all_differ(remote, fake):

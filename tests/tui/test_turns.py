@@ -150,6 +150,13 @@ async def test_a_stock_turn_is_shown_and_traced_to_its_conclusion(config, servic
         assert user.sees("ada as seen by ada · explicit · session relocation")
 
 
+async def test_a_stock_turn_counts_as_an_injection_without_being_opened(config, service):
+    lines = [Line(Kind.TEXT, None, "Ada no longer uses vim.")]
+    async with using(config) as user:
+        service.journal.turns.save(turn(1, "my editor?", host="hermes", lines=lines, source="state.db"))
+        await user.until(lambda: any("uses vim." in row and "injected ×1" in row for row in user.screen.splitlines()))
+
+
 async def test_why_preview_cost_and_what_if(config, service):
     async with using(config) as user:
         await user.press("W")

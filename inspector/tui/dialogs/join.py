@@ -1,13 +1,13 @@
 """Making one peer of a person who is split over several."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
 
 from inspector.config.edit import set_values
 from inspector.config.load import load
-from inspector.model import Progress, Where
+from inspector.model import Progress, Scope, Where
 from inspector.service import edits
 from inspector.service.detect.peers import aliases
 from inspector.text import count
@@ -49,6 +49,15 @@ class Join(Form):
 
     def action_previous_choice(self) -> None:
         self._main.step(-1)
+
+    def ask(self, then: Callable[[], object]) -> None:
+        def joined() -> None:
+            then()
+            if (scope := self.desk.scope) and scope.observed in self._others:  # which is empty now
+                main = self._main.value
+                self.desk.look_at(Scope(main if scope.observer == scope.observed else scope.observer, main))
+
+        self.open(joined)
 
     def work(self) -> Work:
         service, main, others = self.service, self._main.value, self._others

@@ -11,7 +11,7 @@ from inspector.model import BATCH, Conclusion, Scope, Where
 from inspector.service.core import newest_first
 from inspector.text import count
 from inspector.tui.desk import Desk
-from inspector.tui.jobs import Job, Run
+from inspector.tui.jobs import Job, Run, spare_the_collector
 from inspector.tui.keys import bind
 from inspector.tui.look import BLANK, DIM, lines, plain, problem, when
 from inspector.tui.panes.filtered import FilteredPane
@@ -55,7 +55,9 @@ class ConclusionsPane(FilteredPane):
         self.desk.counted.subscribe(self, lambda _: self._counted(), immediate=True)
 
     def on_resize(self) -> None:
-        self.share(self.rows, self._detail)
+        self.on_rows_moved()
+
+    on_show = on_resize
 
     def clear(self, why: Content) -> None:
         for job in (self._loading, self._picking, self._topping):
@@ -78,7 +80,9 @@ class ConclusionsPane(FilteredPane):
                 rows += page
                 if run.cancelled.is_set() or (first and time.monotonic() > due):
                     run.send(self._take, rows := newest_first(rows))
+                    spare_the_collector(rows)
                     rows, due = rows.copy(), time.monotonic() + 0.5
+            spare_the_collector(rows)
             return newest_first(rows)
 
         self._loading.start(work, self._take, self._failed)

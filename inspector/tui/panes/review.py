@@ -133,7 +133,7 @@ class ReviewPane(Pane):
 
     def action_move(self) -> None:
         if finding := self.rows.current:
-            Join(self.desk, finding.ids).open(lambda: self._settle([finding]))
+            Join(self.desk, finding.ids).ask(lambda: self._settle([finding]))
 
     def action_next_choice(self) -> None:
         self._kind.step(1)

@@ -101,6 +101,7 @@ class Rows[T](ScrollView, can_focus=True, inherit_bindings=False):
     def render_line(self, y: int) -> Strip:
         width, style = self.scrollable_content_region.width, self.visual_style
         index = y + self.scroll_offset.y
+        active = self.has_focus or not self.can_focus
         if not self.items:
             wrapped = [*line.wrap(max(width - 2, 1)) for line in self._notice.split()]
             content = Content(" ") + wrapped[y] if y < len(wrapped) else BLANK
@@ -109,9 +110,9 @@ class Rows[T](ScrollView, can_focus=True, inherit_bindings=False):
             if self.marked and self.key(item) in self.marked:
                 gutter = plain("◆" if here else "◇", WARN)
             else:
-                gutter = plain("▌" if self.has_focus else "▏", ACCENT) if here else Content(" ")
+                gutter = plain("▌" if active else "▏", ACCENT) if here else Content(" ")
             content = gutter + self._draw(item, width - 2)
-            if here and self.has_focus:
+            if here and active:
                 style = self.get_visual_style("rows--cursor")
         else:
             content = BLANK
