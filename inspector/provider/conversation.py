@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -110,8 +110,9 @@ class Conversation:
             ledger.state, plan = recall.begin(self._fetcher.caught_up(ledger.state), settings, said, began)
             asked, number = ledger.state, ledger.state.turn
         fetch = None if plan.skip else self.background.run(lambda: self._fetcher.fetch(asked, said))
-        if plan.refresh:
-            self.background.run(lambda: self._fetcher.refresh(opening=False))
+        refresh = partial(self._fetcher.refresh, opening=False)
+        if plan.refresh and plan.first:
+            self.background.run(refresh)
         if fetch:
             with suppress(TimeoutError):
                 fetch.exception(began + plan.wait - time.time())
@@ -138,6 +139,8 @@ class Conversation:
             if (fate := decision.dialectic) and fate.fired_at is not None:
                 self._fetcher.settle(fate.fired_at, fate.outcome, f"turn {number}: {fate.reason}")
             self._close(turn, decision._replace(state=state._replace(turn=ledger.state.turn)), began, notice)
+        if plan.refresh and not plan.first:  # beside the recall, its requests would slow that down
+            self.background.run(refresh)
         if late:
             late.add_done_callback(lambda done: self._fetcher.late(number, done))
         if ask:
