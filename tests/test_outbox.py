@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from inspector.config.load import load
 from inspector.config.settings import Request
+from inspector.errors import InspectorError
 from inspector.provider.capture import Capture, split
 from inspector.provider.courier import Courier
 from inspector.provider.speech import speech
@@ -390,3 +391,10 @@ def test_any_run_of_faults_ends_with_each_message_once_and_in_order(fake, steps)
             desk.restart()
     fake.heal()
     assert desk.send(after=200) == said
+
+
+def test_a_damaged_letter_is_named_in_one_line(desk):
+    desk.say("one")
+    desk.service.journal.db.run("UPDATE outbox SET record = '{}'")
+    with pytest.raises(InspectorError, match="damaged"):
+        desk.send()

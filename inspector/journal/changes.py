@@ -12,7 +12,7 @@ lazy from zlib import crc32
 from inspector.codec import dumps
 from inspector.database import Database
 from inspector.errors import DatabaseFailed, Unavailable
-from inspector.model import Card, Conclusion, Json, Place, stamp
+from inspector.model import Card, Conclusion, Json, Place, stamp, seconds
 lazy from inspector.files import locked
 
 USER = "user"  # the actor for a person; an agent's is its host's name
@@ -242,6 +242,7 @@ class Changes:
         changes = [Change(*row) for row in rows]
         for change in changes:
             with self._db.parsing():
+                seconds(change.created_at)  # a damaged date fails here, and not where it is shown
                 change.status = Status.INTERRUPTED if self._abandoned(change) else Status(change.status)
             change.steps = self.steps(change.id, SAMPLE)
         return changes

@@ -151,11 +151,13 @@ class Outbox:
             f"SELECT key, record, due, tries, doubt_until, error FROM outbox WHERE {where}", parameters
         )
         letters = []
-        for key, record, *progress in rows:
-            data = json.loads(record)
-            del data["message"]["type"]
-            members = {peer: Observing(**flags) for peer, flags in data["members"].items()}
-            letters.append(Letter(key, Message(**data["message"]), members, data["request"], data["derive"], *progress))
+        with self._db.parsing():
+            for key, record, *progress in rows:
+                data = json.loads(record)
+                del data["message"]["type"]
+                members = {peer: Observing(**flags) for peer, flags in data["members"].items()}
+                message = Message(**data["message"])
+                letters.append(Letter(key, message, members, data["request"], data["derive"], *progress))
         return letters
 
 
