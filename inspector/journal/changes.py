@@ -12,7 +12,7 @@ lazy from zlib import crc32
 from inspector.codec import dumps
 from inspector.database import Database
 from inspector.errors import DatabaseFailed, Unavailable
-from inspector.model import Card, Conclusion, Json, Place, stamp, seconds
+from inspector.model import Card, Conclusion, Json, Place, seconds, stamp
 lazy from inspector.files import locked
 
 USER = "user"  # the actor for a person; an agent's is its host's name
