@@ -13,7 +13,19 @@ from inspector.text import one_line
 
 PURGED_DIGESTS = "purged"  # the topic of the notes that hold all that is left of a purged text
 # Only these fields hold free text. A purged "ada" must not rename a peer.
-_FREE_TEXT = {"content", "lines", "text", "prompt", "injected", "opening", "query", "believed", "actual", "reason"}
+_FREE_TEXT = {
+    "content",
+    "lines",
+    "text",
+    "prompt",
+    "reply",
+    "injected",
+    "opening",
+    "query",
+    "believed",
+    "actual",
+    "reason",
+}
 _TABLES = {"turns": f", revision = {NEXT_REVISION}", "steps": ", purged = 1", "outbox": "", "notes": ""}
 HEAD = 12  # characters; a quotation cut shorter than this can't be told from other text
 MOST_CLUES = 20

@@ -112,6 +112,13 @@ def test_rule_13_first_turn_stops_only_the_base_layer(remote):
     assert (second.base.outcome, second.dialectic.outcome) == (Outcome.OFF, Outcome.FIRED)
 
 
+def test_rule_13_a_first_turn_that_failed_is_made_up_for(remote):
+    conversation = remote.conversation(injection_frequency="first-turn")
+    remote.fake.fail("/query", times=1)
+    outcomes = [conversation.turn("green tea?").base.outcome for _ in range(3)]
+    assert outcomes == [Outcome.ERROR, Outcome.INJECTED, Outcome.OFF]
+
+
 def test_rule_13_context_cadence_is_the_least_gap_between_recalls(remote):
     conversation = remote.conversation(context_cadence=3)
     skipped = [conversation.turn("green tea?").base.outcome is Outcome.CADENCE for _ in range(7)]

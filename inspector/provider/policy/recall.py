@@ -100,7 +100,7 @@ def arrived_late(state: State, recall: Recall) -> State:
 def _skip(state: State, settings: Settings, prompt: str, now: float) -> Layer | None:
     if settings.recall_mode == "tools":
         return Layer(Outcome.OFF, "recall_mode is tools")
-    if settings.injection_frequency == "first-turn" and state.turn > state.epoch_turn + 1:
+    if settings.injection_frequency == "first-turn" and state.turn > state.epoch_turn + 1 and not state.down:
         return Layer(Outcome.OFF, "injection_frequency is first-turn")
     if is_trivial(prompt):
         return Layer(Outcome.TRIVIAL, "trivial prompt")
