@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from rich.segment import Segment
 from textual import events
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
@@ -43,6 +44,7 @@ class Rows[T](ScrollView, can_focus=True, inherit_bindings=False):
         self._draw, self.key, self._heading = draw, key, heading
         self.items: Sequence[T] = ()
         self.cursor = 0
+        self._strips = LRUCache[Hashable, Strip](300)  # scrolling shows the same lines again
         self.is_match: Callable[[T], bool] = lambda item: not heading(item)  # a filtered list holds nothing else
         self.marked: dict[Hashable, T] = {}
         self._notice = plain("Loading…", DIM)
@@ -98,6 +100,10 @@ class Rows[T](ScrollView, can_focus=True, inherit_bindings=False):
             if event.chain > 1:
                 self.action_open()
 
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
+
     def render_line(self, y: int) -> Strip:
         width, style = self.scrollable_content_region.width, self.visual_style
         index = y + self.scroll_offset.y
@@ -116,10 +122,12 @@ class Rows[T](ScrollView, can_focus=True, inherit_bindings=False):
                 style = self.get_visual_style("rows--cursor")
         else:
             content = BLANK
-        parts = content.render(style, end="", parse_style=self._get_style)
-        return Strip([Segment(text, part.rich_style) for text, part in parts]).adjust_cell_length(
-            width, style.rich_style
-        )
+        key = content.plain, tuple(content.spans), style, width
+        if (strip := self._strips.get(key)) is None:
+            parts = content.render(style, end="", parse_style=self._get_style)
+            strip = Strip([Segment(text, part.rich_style) for text, part in parts])
+            strip = self._strips[key] = strip.adjust_cell_length(width, style.rich_style)
+        return strip
 
     def action_open(self) -> None:
         if self.items:
