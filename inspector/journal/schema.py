@@ -40,7 +40,6 @@ MIGRATIONS = (
         created_at TEXT NOT NULL,
         undoes INTEGER,
         note TEXT NOT NULL DEFAULT '',
-        process INTEGER NOT NULL,
         newest TEXT
     );
     CREATE TABLE steps (
@@ -82,6 +81,7 @@ MIGRATIONS = (
         conversation TEXT NOT NULL,
         due REAL NOT NULL,
         tries INTEGER NOT NULL DEFAULT 0,
+        not_before REAL NOT NULL DEFAULT 0,
         doubt_until REAL,
         set_aside INTEGER NOT NULL DEFAULT 0,
         error TEXT NOT NULL DEFAULT '',
@@ -99,6 +99,4 @@ MIGRATIONS = (
         UNIQUE (topic, key)
     );
     """,
-    "ALTER TABLE changes DROP COLUMN process;",
-    "ALTER TABLE outbox ADD COLUMN not_before REAL NOT NULL DEFAULT 0;",
 )
