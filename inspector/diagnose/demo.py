@@ -52,9 +52,13 @@ SCRIPT = {
     "ok": "",
     "When is the footbridge report due?": "Ada plans backwards from deadlines, and leaves Rui a week to review.",
     "Thanks!": "",
-    "Find me a dentist near my home.": "",
+    "Find me a dentist near my home.": "Ada would want a dentist within a bicycle ride of the river.",
 }
-AFTERWARDS = ("Try again: a dentist near my home.", "What tea should I buy?", "Who reviews my reports?")
+AFTERWARDS = {
+    "Try again: a dentist near my home.": "Ada has just moved, and has no dentist there yet.",
+    "What tea should I buy?": "Ada keeps to green tea.",
+    "Who reviews my reports?": "Ada counts on Rui's review.",
+}
 
 
 class _Scripted(Service):
@@ -62,7 +66,7 @@ class _Scripted(Service):
 
     def ask(self, scope: Scope, question: str, level: Level = "low") -> str:
         time.sleep(self.pace / 2)
-        return SCRIPT.get(question, "")
+        return (SCRIPT | AFTERWARDS).get(question, "")
 
 
 def create(folder: Path) -> Config:
