@@ -80,16 +80,22 @@ class Changes:
     def alone(self, place: Place, *, adding: bool = False, wait: bool = True) -> Iterator[None]:
         """Changes to a workspace take turns. Adds have a queue of their own, so a long bulk change stops no agent."""
         running = "status = 'running' AND (server, workspace, action = 'add') = (?, ?, ?)"
+        with self.turn(place, "add" if adding else "change", wait=wait):
+            if self._db.value(f"SELECT 1 FROM changes WHERE {running}", (*place, adding)):
+                self._db.run(f"UPDATE changes SET status = 'interrupted' WHERE {running}", (*place, adding))
+            yield
+
+    @contextmanager
+    def turn(self, place: Place, queue: str, *, wait: bool = True) -> Iterator[None]:
+        """One at a time for each workspace and queue, across threads and processes."""
         with self._db.read(), ExitStack() as held:  # reading creates the folder
             try:
-                had = held.enter_context(locked(self._lock(place, adding), self._db.wait if wait else 0))
+                had = held.enter_context(locked(self._lock(place, queue), self._db.wait if wait else 0))
             except OSError as error:
                 advice = "Check its permissions and its disk."
                 raise DatabaseFailed(f"Can't use {error.filename}: {error.strerror}. {advice}") from error
             if not had:
                 raise Unavailable(f"Another change to {place.workspace} is still being made. Try again after it.")
-            if self._db.value(f"SELECT 1 FROM changes WHERE {running}", (*place, adding)):
-                self._db.run(f"UPDATE changes SET status = 'interrupted' WHERE {running}", (*place, adding))
             yield
 
     def begin(
@@ -249,13 +255,13 @@ class Changes:
 
     def _abandoned(self, change: Change) -> bool:
         if change.status == Status.RUNNING:
-            lock = self._lock(Place(change.server, change.workspace), change.action == "add")
+            lock = self._lock(Place(change.server, change.workspace), "add" if change.action == "add" else "change")
             with suppress(OSError), locked(lock, shared=True) as free:
                 return free
         return False
 
-    def _lock(self, place: Place, adding: bool) -> Path:
-        return Path(f"{self._db.path}-{crc32(ascii((*place, adding)).encode()):08x}.lock")
+    def _lock(self, place: Place, queue: str) -> Path:
+        return Path(f"{self._db.path}-{crc32(ascii((*place, queue)).encode()):08x}.lock")
 
 
 def _progress(step: Step[Any]) -> tuple[str | None, str, str | None, str]:

@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -68,6 +69,14 @@ def test_a_request_that_lands_late_is_waited_for(remote, fake, write, monkeypatc
     late = [[request for request in fake.requests if request.path.endswith("/messages")][-1]]
     importer.apply(remote, importer.plan(remote, path), lambda *_: late and fake.perform(late.pop()))
     assert_whole(remote)
+
+
+def test_imports_at_the_same_time_add_each_row_once(service, write):
+    plans = [importer.plan(service, write(*LARGE)) for _ in range(3)]
+    with ThreadPoolExecutor() as pool:
+        added = list(pool.map(lambda plan: importer.apply(service, plan).messages, plans))
+    assert sorted(added) == [0, 0, 350]
+    assert_whole(service)
 
 
 def test_a_rate_limit_is_waited_out(remote, fake, write):

@@ -29,7 +29,9 @@ def apply(service: Service, planned: Plan, progress: Progress = no_progress, rep
     """Returns what was added. Its `cards` include those replaced."""
     service.check_writable()
     replacements = planned.replacements if replace_cards else []
-    with alone(service) if replacements else nullcontext(), service.backend.atomic():
+    # A server has no transaction to keep two imports from adding the same rows.
+    our_turn = service.journal.changes.turn(service.place, "import") if service.derives else nullcontext()
+    with our_turn, alone(service) if replacements else nullcontext(), service.backend.atomic():
         planned = _current(service, planned, progress)
         for old, _ in replacements:
             check_unchanged(service, old)
