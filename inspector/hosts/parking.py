@@ -13,7 +13,7 @@ lazy from inspector.config.hermes import json_files
 lazy from inspector.redact import redact
 
 WAIT = 0.5
-_WHERE = ("BASE_URL", "URL", "ENDPOINT", "WORKSPACE", "PEER_NAME")
+VARIABLES = ("HONCHO_BASE_URL", "HONCHO_URL", "HONCHO_ENDPOINT", "HONCHO_WORKSPACE", "HONCHO_PEER_NAME")
 _PATTERNS = r"(?im)^(?![ \t]*#).*redact"
 
 
@@ -22,7 +22,7 @@ class Parking:
 
     def __init__(self, request: Request, owner: str) -> None:
         self._request = request
-        whose = ascii([owner, *(public(request.env.get(f"HONCHO_{name}", "")) for name in _WHERE)])
+        whose = ascii([owner, *(public(request.env.get(name, "")) for name in VARIABLES)])
         self._file = paths.journal_file(request)
         self._notes = Journal(self._file, WAIT).notes(f"parked {whose}")
 

@@ -7,6 +7,7 @@ import sqlite3
 import sys
 from contextlib import closing
 
+from inspector.hosts.hermes.checks import checks
 from tests.hermes.conftest import BIKE, TEA, until
 from tests.world import our_files
 
@@ -150,6 +151,30 @@ def test_a_missing_child_is_announced_once_and_catches_up_when_it_is_back(world)
     assert "noise" not in world.hermes.log.read_text()
 
 
+def test_turns_with_no_child_outlive_hermes_and_go_only_where_they_were_meant_to(world, home):
+    set_command(world, "/no/such/program")
+    agent = world.agent()
+    skill = '[IMPORTANT: The user has invoked the "brew" skill. The full skill content is loaded below.]\n\nBoil.\n\n'
+    agent.say(f"Use {SECRET}")
+    agent.say(f"{skill}The user has provided the following instruction alongside the skill invocation: Make tea")
+    agent.say("ok", ("honcho_profile", {}), f"Got {SECRET}")
+    agent.say("ok")
+    world.hermes.move(home, HONCHO_WORKSPACE="other")
+    marks = list(world.hermes.home.glob("*-unsaved/*"))
+    assert len(marks) == 4 and not any("Use" in mark.read_text() for mark in marks)
+    assert any("4 turns not saved" in check.detail for check in checks(world.service.config))
+    world.set_up().agent().say("Elsewhere")
+    until(lambda: world.service.journal.db.value("SELECT count(*) FROM sent") == 2)
+    assert all(mark.exists() for mark in marks)
+    world.hermes.move(home)
+    before = len(world.stored())
+    world.agent()
+    prompts, replies = (saved := world.stored(before + 8)[before:])[::2], saved[1::2]
+    assert prompts == ["Use [redacted]", "Make tea", "ok", "ok"]
+    assert [reply[:3] for reply in replies] == ["Not", "Not", "Got", "Not"] and SECRET not in replies[2]
+    until(lambda: not any(mark.exists() for mark in marks))
+
+
 def test_a_child_that_stays_silent_is_replaced(world):
     plugin = world.plugin / "__init__.py"
     plugin.write_text(plugin.read_text().replace("HUNG = 10", "HUNG = 0"))
@@ -192,6 +217,17 @@ def test_turns_under_broken_settings_outlive_hermes(world, home):
     world.own_file.write_text("")
     world.agent()
     assert world.stored(2) == ["Use [redacted]", "Noted."]
+
+
+def test_the_users_own_patterns_apply_to_turns_under_broken_settings(world, home):
+    patterns = 'redact_patterns = ["Bluebird"]\n'
+    world.own_file.write_text(f"{patterns}recall_wait = soon\n")
+    world.agent().say("Call it Bluebird")
+    world.hermes.move(home)
+    assert b"it Bluebird" not in our_files()
+    world.own_file.write_text(patterns)
+    world.agent()
+    assert world.stored(2) == ["Call it [redacted]", "Noted."]
 
 
 def test_a_locked_journal_stops_neither_recall_nor_saving(world):

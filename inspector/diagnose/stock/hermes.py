@@ -33,6 +33,22 @@ _ROWS = f"""
 """
 
 
+@contextmanager
+def read_only(path: Path) -> Iterator[sqlite3.Connection]:
+    """Even a read-only connection would create a missing -wal or -shm file, so those cases go round that."""
+    with opened(str(path)) as file:
+        uses_wal = file.read(19)[18:] == b"\2"
+    has_wal, has_shm = (Path(f"{path}-{part}").exists() for part in ("wal", "shm"))
+    alone = uses_wal and not (has_wal and has_shm)
+    how = ("&vfs=unix-none" if has_wal else "&immutable=1") if alone else ""
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro{how}", timeout=0.05, uri=True)) as db:
+        db.text_factory = partial(str, encoding="utf-8", errors="replace")
+        if alone:
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps the log's index in memory
+        db.execute("BEGIN")
+        yield db
+
+
 class StateDb:
     def __init__(self, home: Path, jobs: Jobs, ledger: Ledger, notes: Notes, setups: Callable[[], Setups]) -> None:
         self._home = home
@@ -50,26 +66,11 @@ class StateDb:
             self._stamps = stamps
             self._jobs.add(self._name, FIRST, self._survey)
 
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        """Even a read-only connection would create a missing -wal or -shm file, so those cases go round that."""
-        with opened(str(self._path)) as file:
-            uses_wal = file.read(19)[18:] == b"\2"
-        has_wal, has_shm = (Path(f"{self._path}-{part}").exists() for part in ("wal", "shm"))
-        alone = uses_wal and not (has_wal and has_shm)
-        how = ("&vfs=unix-none" if has_wal else "&immutable=1") if alone else ""
-        with closing(sqlite3.connect(f"{self._path.as_uri()}?mode=ro{how}", timeout=0.05, uri=True)) as db:
-            db.text_factory = partial(str, encoding="utf-8", errors="replace")
-            if alone:
-                db.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps the log's index in memory
-            db.execute("BEGIN")
-            yield db
-
     def _survey(self) -> Steps:
         """Queue each session that has new rows."""
         if not self._path.exists():
             return
-        with self._open() as db:
+        with read_only(self._path) as db:
             columns = {name for (name,) in db.execute("SELECT name FROM pragma_table_info('messages')")}
             if not columns:
                 return
@@ -103,7 +104,7 @@ class StateDb:
         key = f"{self._name} {name}"
         note = self._notes.get(key)
         history = History(set(note["seen"]), Pick(*note["last"])) if note else History()
-        with self._open() as db:
+        with read_only(self._path) as db:
             session = _session(db, name)
             system_prompt = as_text(session.get("system_prompt"))
             start = _SYSTEM_BLOCK.search(system_prompt) if OURS not in system_prompt else None
@@ -116,7 +117,7 @@ class StateDb:
         for batch in batched(reversed(picks), BATCH, strict=False):
             if batch[0] is not picks[-1]:
                 yield batch[0].at
-            with self._open() as db:
+            with read_only(self._path) as db:
                 sql = "SELECT id, content, api_content FROM messages WHERE id IN (SELECT value FROM json_each(?))"
                 rows = {row: rest for row, *rest in db.execute(sql, (json.dumps([pick.id for pick in batch]),))}
             found = [

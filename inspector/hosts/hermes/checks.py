@@ -9,9 +9,10 @@ from inspector.config import paths
 from inspector.config.settings import Config
 from inspector.diagnose.checks import Check
 from inspector.errors import InspectorError
+from inspector.hosts.hermes.bookmarks import Bookmarks
 from inspector.hosts.hermes.install import NAME, plugin_files, plugin_folder
 from inspector.hosts.hermes.selection import HermesConfig
-from inspector.text import clamp
+from inspector.text import clamp, count
 
 START = 15  # seconds
 _BUILT_IN = ("memory_enabled", "user_profile_enabled")
@@ -43,6 +44,10 @@ def checks(config: Config) -> Iterator[Check]:
     if not config.settings.enabled:
         where = config.origins.get("enabled", "the settings")
         yield Check("Hermes memory", "fail", "`enabled` is false, so Hermes gets none", f"Make it true: {where}.")
+    bookmarks = Bookmarks(paths.hermes_home(request))
+    if waiting := len(bookmarks.files()):
+        detail = f"{count(waiting, 'turn')} not saved yet, noted in {bookmarks.folder}"
+        yield Check("Hermes turns", "warn", detail, "Start Hermes with the HONCHO_ variables that it had then.")
     yield from _built_in(config, hermes)
 
 

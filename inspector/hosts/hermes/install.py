@@ -11,6 +11,7 @@ from inspector.config.hermes import RECORD
 from inspector.config.settings import Request, Settings
 from inspector.errors import NotFound, ReadOnly
 from inspector.files import replacing
+from inspector.hosts.hermes import bookmarks
 from inspector.hosts.hermes.agent import terms
 from inspector.hosts.hermes.selection import Edit, HermesConfig
 
@@ -28,6 +29,7 @@ def plugin_folder(request: Request) -> Path:
 def plugin_files() -> dict[str, str]:
     """They name our Python and nothing of the user's, so the folder can be copied to another home."""
     child = {"command": [sys.executable, "-P", "-m", __package__], **terms(Settings())}
+    child["bookmarks"] = {"folder": bookmarks.FOLDER, "variables": bookmarks.SAME}
     return {
         "child.json": json.dumps(child, indent=2) + "\n",
         "plugin.yaml": _MANIFEST,

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import atexit
+import hashlib
 import itertools
 import json
 import logging
@@ -175,6 +176,23 @@ def _hermes_has(name: str) -> Any:
     return frame.f_locals.get(name) if frame and frame.f_globals.get("__name__", "").startswith("agent.") else None
 
 
+def _bookmark(call: Call, reply: object) -> None:
+    """Note where Hermes's history has a turn, for a later child. The text stays out: it is not redacted yet."""
+    terms, key = INSTALLED["bookmarks"], call.arguments["key"]
+    mark = {"key": key, "agent": call.agent, "at": time.time()}
+    mark |= {"prompt": _fingerprint(call.arguments["prompt"]), "reply": _fingerprint(reply)}
+    mark["variables"] = {name: _fingerprint(os.environ.get(name, "")) for name in terms["variables"]}
+    draft = Path(call.agent["hermes_home"], terms["folder"], key)
+    with suppress(OSError):  # on a full disk, the call is still kept for as long as Hermes runs
+        draft.parent.mkdir(0o700, exist_ok=True)
+        draft.write_text(json.dumps(mark, default=str))
+        draft.replace(draft.with_suffix(".json"))
+
+
+def _fingerprint(text: object) -> str:
+    return hashlib.sha256(str(text).encode("utf-8", "replace")).hexdigest()
+
+
 class Inspector(MemoryProvider):  # type: ignore[misc]
     name = "honcho-inspector"
 
@@ -220,11 +238,16 @@ class Inspector(MemoryProvider):  # type: ignore[misc]
             _last[self._agent["conversation"]] = text[-200:]
         return text
 
-    def sync_turn(self, user_content: str, assistant_content: str, *, session_id: str = "") -> None:
+    def sync_turn(
+        self, user_content: str, assistant_content: str, *, session_id: str = "", messages: list[Json] | None = None
+    ) -> None:
         agent = self._agent | {"conversation": session_id or self._agent["conversation"]}
         call = Call("save", agent, True, key=uuid.uuid4().hex, prompt=user_content, reply=assistant_content)
+        replies = (each.get("content") for each in reversed(messages or []) if each.get("role") == "assistant")
+        stored = next(replies, assistant_content)  # Hermes may add to a reply after it has stored it
         CHILD.send(call)
-        CHILD.wait(call, SAVE)
+        if "error" in CHILD.wait(call, SAVE):
+            _bookmark(call, stored)
 
     def handle_tool_call(self, tool_name: str, args: Json, **_: Any) -> str:
         reply = CHILD.wait(self._send("tool", False, name=tool_name, given=args), self._terms["waits"]["tool"])

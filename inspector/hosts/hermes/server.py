@@ -9,12 +9,14 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
 from inspector.config.settings import Request
 from inspector.errors import InspectorError, Invalid
 from inspector.hosts.hermes.agent import Agent
+from inspector.hosts.hermes.bookmarks import Bookmarks
 from inspector.hosts.parking import Parking
 from inspector.model import Json
 from inspector.provider.background import Background
@@ -104,19 +106,23 @@ class Server:
         try:
             agent = self._agent(about, anew=call == "start")
         except Invalid:
-            if call == "save":  # the plugin keeps it too, but only for as long as Hermes runs
+            if call == "save":  # the plugin's bookmark is of no use to a Hermes that keeps no history
                 _parking(about).put(about=about, **arguments)
             raise
         if call == "start":
-            self._saves.run(about["hermes_home"], partial(self._save_parked, _parking(about)))
+            self._saves.run(about["hermes_home"], partial(self._catch_up, about))
         result = agent.handle(request)
-        if call == "save" and request["again"]:
-            _parking(about).remove(arguments["key"])
+        if call == "save":
+            Bookmarks(Path(about["hermes_home"])).remove(arguments["key"])
+            if request["again"]:
+                _parking(about).remove(arguments["key"])
         return result
 
-    def _save_parked(self, parking: Parking) -> None:
+    def _catch_up(self, starting: Json) -> None:
+        """Save the turns that this profile could not save before."""
+        bookmarks = Bookmarks(Path(starting["hermes_home"]))
         with suppress(Exception):  # they stay for the next start
-            for about, said in parking.waiting():
+            for about, said in chain(_parking(starting).waiting(), bookmarks.waiting(os.environ)):
                 self._handle({"agent": about, "call": "save", "arguments": said, "again": True})
 
     def _agent(self, about: Json, anew: bool) -> Agent:
