@@ -36,7 +36,7 @@ def editing(request: Request) -> Iterator[Any]:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with path.with_name(f".{path.name}.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            text = paths.read(path) or ""
+            text = own_file.saved_text(path) or ""
             own_file.toml(text, path)
             document = tomlkit.parse(text)
             yield document

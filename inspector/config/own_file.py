@@ -1,5 +1,6 @@
 """Our config.toml, read and checked whole, so that a slip shows whichever host is followed."""
 
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from inspector.errors import Invalid
 from inspector.model import Json
 
 DIRECTORY_KEYS = ("workspace", "tree", "base_url", "api_key", "ai_peer")
+SAVING = 0.1  # seconds for which an empty file may be one that is being saved
 
 
 class Directory(NamedTuple):
@@ -93,9 +95,17 @@ def parse(request: Request, text: str) -> OwnFile:
     return own
 
 
+def saved_text(path: Path) -> str | None:
+    """Some editors empty a file and then write it. Read in between, it would name no server and no redaction."""
+    until = time.monotonic() + SAVING
+    while (text := paths.read(path)) == "" and time.monotonic() < until:
+        time.sleep(0.01)
+    return text
+
+
 def read(request: Request) -> OwnFile:
     path = paths.config_file(request)
-    text = paths.read(path)
+    text = saved_text(path)
     if text is None and request.config:
         raise Invalid(f"There is no file {path}. Check the path after --config.")
     return parse(request, text or "")

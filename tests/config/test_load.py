@@ -2,13 +2,14 @@ import json
 import re
 import subprocess
 import sys
+import threading
 import tomllib
 from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
-from inspector.config import paths
+from inspector.config import own_file, paths
 from inspector.config.checks import NAMES
 from inspector.config.describe import describe
 from inspector.config.load import load
@@ -311,6 +312,13 @@ def test_the_examples_commented_keys_are_valid(machine):
     assert tomllib.loads(text).keys() == {*NAMES, "hosts", "directories"} - {"store"}
     settings = machine.settings(host="claude", cwd="clients/acme/web")
     assert (settings.workspace, settings.context_tokens) == ("acme", 500)
+
+
+def test_a_file_that_is_being_saved_in_place_is_not_taken_for_empty(machine, monkeypatch):
+    monkeypatch.setattr(own_file, "SAVING", 60)
+    machine.toml("")
+    threading.Timer(0.1, machine.toml, ['redact_patterns = ["Bluebird"]']).start()
+    assert list(machine.settings().redact_patterns) == ["Bluebird"]
 
 
 def test_loading_imports_only_what_it_needs(machine):
