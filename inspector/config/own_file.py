@@ -95,10 +95,10 @@ def parse(request: Request, text: str) -> OwnFile:
     return own
 
 
-def saved_text(path: Path) -> str | None:
+def saved_text(path: Path, errors: str = "strict") -> str | None:
     """Some editors empty a file and then write it. Read in between, it would name no server and no redaction."""
     until = time.monotonic() + SAVING
-    while (text := paths.read(path)) == "" and time.monotonic() < until:
+    while (text := paths.read(path, errors)) == "" and path.is_file() and time.monotonic() < until:
         time.sleep(0.01)
     return text
 

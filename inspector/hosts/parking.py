@@ -10,6 +10,7 @@ from inspector.journal import Journal
 from inspector.model import Json
 from inspector.text import storable
 lazy from inspector.config.hermes import json_files
+lazy from inspector.config.own_file import saved_text
 lazy from inspector.redact import redact
 
 WAIT = 0.5
@@ -31,7 +32,7 @@ class Parking:
         request = self._request
         files = [paths.config_file(request), paths.shared_file(request), *json_files(request)]
         with suppress(InspectorError):
-            text = "\n".join(paths.read(file, "replace") or "" for file in files).replace("\0", "")  # NULs: UTF-16
+            text = "\n".join(saved_text(file, "replace") or "" for file in files).replace("\0", "")  # NULs: UTF-16
             return not request.read_only and not re.search(_PATTERNS, text)
         return False
 

@@ -321,6 +321,11 @@ def test_a_file_that_is_being_saved_in_place_is_not_taken_for_empty(machine, mon
     assert list(machine.settings().redact_patterns) == ["Bluebird"]
 
 
+def test_no_save_is_waited_for_where_the_stock_reader_names_no_file(machine, monkeypatch):
+    monkeypatch.setattr(own_file.time, "sleep", lambda _: pytest.fail("it waited"))
+    assert machine.settings(config=Path("/dev/null")).redact_patterns == ()
+
+
 def test_loading_imports_only_what_it_needs(machine):
     def imported():
         code = "from inspector.config.load import *; import sys; load(Request(host='hermes')); print(*sys.modules)"
