@@ -133,8 +133,10 @@ def outbox(context: Context, send: bool, retry: bool, drop: bool) -> None:
         Sender(service).send()
     left = [(state, each) for state in ("waiting", "set aside") for each in box.letters(set_aside=state != "waiting")]
     records = [each.message._asdict() | {"state": state, "error": each.error} for state, each in left]
-    texts_and_errors = (f"{clamp(one_line(each.message.content), 60)}  {each.error}" for _, each in left)
-    rows = [(state, each.message.session, each.message.peer, next(texts_and_errors)) for state, each in left]
+    rows = [
+        (state, each.message.session, each.message.peer, f"{clamp(one_line(each.message.content), 60)}  {each.error}")
+        for state, each in left
+    ]
     context.show(records, columns(rows))
     if not left and not context.json:
         note("The outbox is empty.")

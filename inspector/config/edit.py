@@ -1,9 +1,9 @@
 """Changing config.toml, with its comments kept."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
-lazy import fcntl
 
 lazy import tomlkit
 
@@ -13,7 +13,7 @@ from inspector.config.hermes import host_key
 from inspector.config.layers import SERVER, Layer, is_url
 from inspector.config.settings import Host, Request
 from inspector.errors import Invalid, ReadOnly
-from inspector.files import replacing
+from inspector.files import locked, replacing
 
 
 def _keys(own: own_file.OwnFile) -> dict[tuple[str, ...], tuple[str, str | None]]:
@@ -34,8 +34,7 @@ def editing(request: Request) -> Iterator[Any]:
         raise ReadOnly(f"{path} can't be changed under --read-only. Run again without it.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with path.with_name(f".{path.name}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(path.with_name(f".{path.name}.lock"), math.inf):
             text = own_file.saved_text(path) or ""
             own_file.toml(text, path)
             document = tomlkit.parse(text)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from inspector.diagnose.blame import earlier
 from inspector.errors import Denied, InspectorError, Invalid, NotFound
-from inspector.journal.turns import TurnFilter
+from inspector.journal.turns import REPLAY, TurnFilter
 from inspector.model import Conclusion, Kind, Omission, Outcome, Scope, Turn, Where, seconds
 from inspector.service import Service
 from inspector.service.matching import likeness, stems
@@ -116,7 +117,7 @@ class _Inquiry:
         # A recalled message with the same words is not the conclusion that was asked about.
         kept = [pair for pair in lines if pair[1].kind is not Kind.MESSAGE]
         best = self._best(kept, lambda pair: (pair[1].id, pair[1].text))
-        if not best and not self._held(self._service):
+        if not best and not self._held_here:
             best = self._best(lines, lambda pair: (pair[1].id, pair[1].text))
         if not best:
             return None
@@ -131,7 +132,7 @@ class _Inquiry:
     def _in_memory(self) -> Why | None:
         service, turn = self._service, self._turn
         scope = Scope(turn.observer, turn.observed) if turn.observer and turn.observed else service.scope()
-        held = self._held(service)
+        held = self._held_here
         here = self._best([row for row in held if row.scope == scope], lambda row: (row.id, row.content))
         exact = self._best(held, lambda row: (row.id, row.content))
         if here and exact and self._score(here.id, here.content) == self._score(exact.id, exact.content):
@@ -202,7 +203,7 @@ class _Inquiry:
         turns = service.journal.turns.each(TurnFilter(workspace=service.place.workspace), RECENT_TURNS)
         before = [other for other in turns if seconds(other.created_at) < seconds(turn.created_at)]
         if spoken := self._best(
-            [other for other in before if other.host != "replay"], lambda other: (None, other.prompt)
+            [other for other in before if other.host != REPLAY], lambda other: (None, other.prompt)
         ):
             evidence = f"It was said on turn {spoken.turn} of {spoken.session}, but no stored message has it"
             return self._why(Cause.NOT_SAVED, f"{evidence}: {spoken.saved}." if spoken.saved else f"{evidence}.")
@@ -219,6 +220,10 @@ class _Inquiry:
             return self._why(Cause.NOT_DERIVED, f"{where}, but the local store derives no conclusions.", said.id)
         waiting = f"the deriver has {service.queue().pending} units waiting"
         return self._why(Cause.NOT_DERIVED, f"{where}, but no conclusion has it; {waiting}.", said.id)
+
+    @cached_property
+    def _held_here(self) -> list[Conclusion]:
+        return self._held(self._service)
 
     def _held(self, service: Service) -> list[Conclusion]:
         clues = [self._text.rstrip(".")[:200], *sorted(stems(self._text), key=len, reverse=True)[:2]]

@@ -109,9 +109,12 @@ class Turns:
     def trim(self, keep: int) -> None:
         old = "SELECT id FROM turns ORDER BY at DESC, id DESC LIMIT -1 OFFSET ?"
         if ids := [number for (number,) in self._db.rows(old, (keep,))]:
-            with self._db.write() as connection:
-                connection.execute("DELETE FROM told WHERE turn IN (SELECT value FROM json_each(?))", (dumps(ids),))
-                connection.execute("DELETE FROM turns WHERE id IN (SELECT value FROM json_each(?))", (dumps(ids),))
+            self.remove(ids)
+
+    def remove(self, ids: Collection[int]) -> None:
+        with self._db.write() as connection:
+            connection.execute("DELETE FROM told WHERE turn IN (SELECT value FROM json_each(?))", (dumps(ids),))
+            connection.execute("DELETE FROM turns WHERE id IN (SELECT value FROM json_each(?))", (dumps(ids),))
 
     def _ids(self, which: TurnFilter, rest: str, **parameters: object) -> list[int]:
         asked = {name: value for name, value in which._asdict().items() if value is not None}

@@ -92,6 +92,11 @@ class Service:
         """True on Honcho; the local store learns nothing by itself and has no LLM."""
         return bool(self.config.settings.base_url)
 
+    @property
+    def store_missing(self) -> bool:
+        """Ask before reading, which would create the file."""
+        return not self.derives and not Path(self.place.server).exists()
+
     def check_writable(self) -> None:
         if self.config.offline:
             raise ReadOnly("Nothing was changed: an export opens read-only. To change it, `import` it first.")
@@ -297,7 +302,7 @@ class Service:
         return rows[0]
 
     def _check_store(self) -> None:
-        if not self.derives and not Path(self.place.server).exists():
+        if self.store_missing:
             raise NotFound(
                 f"There is no store at {self.place.server}. Check the path, `import` an export, or run `setup`."
             )

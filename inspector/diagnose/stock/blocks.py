@@ -6,8 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from inspector.model import Kind
+from inspector.provider.policy.compose import MARK
 
-OURS = "[honcho-inspector memory]"
+OURS = MARK
 CLAUDE_OPENING = re.compile(
     r"\s*\[(?:Honcho Memory for ([^\]\n]{0,512})|[^\]\n/]{0,512}/Honcho Memory[^\]\n]{0,20})\]:? ?"
 )

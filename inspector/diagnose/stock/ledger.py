@@ -6,6 +6,7 @@ from itertools import batched
 
 from inspector.diagnose.stock.sighting import LOG, STATE_DB, TRANSCRIPT, Sighting
 from inspector.journal import Journal
+from inspector.journal.scrub import PURGED_DIGESTS
 from inspector.model import Outcome, Turn, seconds
 from inspector.text import digest, one_line
 
@@ -26,9 +27,10 @@ class Ledger:
 
     def put(self, sightings: Sequence[Sighting]) -> None:
         """Newest first."""
+        purged = self._journal.notes(PURGED_DIGESTS)
         for batch in batched(reversed(sightings), BATCH, strict=False):
-            any_purged = self._db.value("SELECT 1 FROM notes WHERE topic = 'purged' LIMIT 1")
-            turns = [sighting.turn(self._journal.notes("purged").some if any_purged else None) for sighting in batch]
+            any_purged = purged.any()
+            turns = [sighting.turn(purged.some if any_purged else None) for sighting in batch]
             with self._db.write():
                 for sighting, turn in zip(batch, turns, strict=True):
                     self._put(sighting, turn)
@@ -38,8 +40,7 @@ class Ledger:
         saved = self._journal.turns.find(origin)
         if sighting.ours or self._provider_served(turn, sighting.at):
             if saved:
-                self._db.run("DELETE FROM told WHERE turn = ?", (saved.id,))
-                self._db.run("DELETE FROM turns WHERE id = ?", (saved.id,))
+                self._journal.turns.remove([saved.id])
         elif saved:
             # A fork's copy changes nothing.
             if saved.conversation == turn.conversation and (new := _updated(saved, turn, sighting.retried)) != saved:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import batched
-from pathlib import Path
 from typing import NamedTuple
 
 from inspector.diagnose.stock.blocks import CLAUDE_OPENING, pieces
@@ -45,7 +44,7 @@ class Tracer:
         service = self._service
         untraced = [(index, turn) for index, turn in enumerate(turns) if self._is_open(turn)]
         result = list(turns)
-        if not untraced or not service.place.workspace or not (service.derives or Path(service.place.server).exists()):
+        if not untraced or not service.place.workspace or service.store_missing:
             return result
         with self._lock:
             self._fetch([turn for _, turn in untraced])

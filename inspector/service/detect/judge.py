@@ -12,13 +12,14 @@ lazy from pathlib import Path
 lazy import sentence_transformers
 lazy import transformers
 
+from inspector.config.settings import Settings
 from inspector.errors import Invalid, Unavailable
 from inspector.model import Progress
 from inspector.service.detect.findings import key_of
 from inspector.text import clamp, one_line, storable
 
-DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-DEFAULT_ENTAILER = "cross-encoder/nli-deberta-v3-small"
+DEFAULT_EMBEDDER = Settings().embedding_model
+DEFAULT_ENTAILER = Settings().entailment_model
 NEIGHBOURS = 5  # a statement is judged against at most this many others, so the slow model's work is linear
 BATCH = 16
 

@@ -115,7 +115,7 @@ def plan(service: Service, path: Path, progress: Progress = no_progress) -> Plan
 @patiently
 def totals(service: Service, sessions: Collection[str]) -> list[int]:
     """The number of conclusions, then that of each session's messages. Empty if there is no such workspace."""
-    if not (service.derives or Path(service.place.server).exists()) or not service.backend.exists():
+    if service.store_missing or not service.backend.exists():
         return []
     return [service.count(), *side_by_side(service.backend.count_messages, sessions, service.derives)]
 

@@ -34,7 +34,7 @@ class StatusBar(Widget):
         stuck = f", {desk.set_aside:,} set aside" if desk.set_aside else ""
         notes.append(plain(f"outbox {desk.outbox:,}{stuck}", WARN if desk.outbox or stuck else DIM))
         left = row(state, plain(config.place.workspace), plain(str(desk.scope or ""), BOLD), gap=" · ")
-        while notes and left.cell_length + (right := row(*notes, gap=" · ")).cell_length + 2 > width:
+        while notes and left.cell_length + row(*notes, gap=" · ").cell_length + 2 > width:
             notes.pop()
         right = row(*notes, gap=" · ")
         if left.cell_length + right.cell_length + 22 <= width:
